@@ -1,0 +1,1 @@
+"""Teach a task in a legacy back-office UI once, then call it as a typed function."""

@@ -1,0 +1,1 @@
+"""What is stored and returned: capabilities, app profiles, value types and results."""

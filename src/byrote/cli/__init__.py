@@ -1,0 +1,1 @@
+"""The commands, and the process that keeps a drive alive between them."""

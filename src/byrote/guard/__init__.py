@@ -1,0 +1,1 @@
+"""Policy, budgets, secrets and redaction."""

@@ -1,0 +1,1 @@
+"""Describe a node, then find it again or refuse. Pure."""

@@ -1,0 +1,1 @@
+"""A credit-union back office to practise on, as hostile as a real one."""

@@ -1,0 +1,1 @@
+"""Run a capability with no model."""

@@ -1,0 +1,1 @@
+"""The neutral tree: roles, names, labels, tables and text for models. Pure."""

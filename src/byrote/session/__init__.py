@@ -1,0 +1,1 @@
+"""The one door to a surface: observe, act and wait, under the app's policy."""

@@ -1,0 +1,1 @@
+"""Primitives for each kind of user interface."""

@@ -1,0 +1,1 @@
+"""The Python API, which every front door calls."""
