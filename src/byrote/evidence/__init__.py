@@ -1,1 +1,7 @@
 """Append-only records of what each run did."""
+
+from byrote.evidence.log import RunLog
+from byrote.evidence.records import Event, Run, RunKind, RunSummary
+from byrote.evidence.runs import RunStore
+
+__all__ = ["Event", "Run", "RunKind", "RunLog", "RunStore", "RunSummary"]

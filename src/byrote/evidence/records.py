@@ -1,0 +1,34 @@
+"""A run's record, as read back. On disk it is JSON lines: a start, the events, and a finish."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+FORMAT = 1
+RunKind = Literal["replay", "teach", "proof"]
+
+
+class Event(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    type: str
+    at: float  # milliseconds since the run started
+    fields: dict[str, Any]
+
+
+class RunSummary(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    run_id: str
+    kind: RunKind
+    name: str
+    started: datetime
+    status: str  # "interrupted" when the record has no finish
+    ms: float
+    code: str | None  # of the outcome or the error
+
+
+class Run(RunSummary):
+    events: list[Event]
+    result: dict[str, Any]  # what the run finished with

@@ -1,0 +1,90 @@
+"""Run records on disk: one file a run, in one folder a day."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from byrote.errors import UsageError
+from byrote.evidence.log import RunLog
+from byrote.evidence.records import FORMAT, Event, Run, RunKind, RunSummary
+from byrote.guard.private import private_dir
+from byrote.guard.redact import Redactor
+
+# Day, time and microsecond in UTC, then chance. No part is long enough to be masked as an account.
+_RUN_ID = re.compile(r"[0-9]{8}T[0-9]{6}_[0-9]{6}_[0-9a-f]{6}")
+_DAY = re.compile(r"[0-9]{8}")
+_SUFFIX = ".jsonl"
+
+
+class RunStore:
+    def __init__(self, directory: Path, keep_days: int = 30) -> None:
+        self._directory = directory
+        self._keep = timedelta(days=keep_days)
+        self._today = directory
+
+    def start(self, kind: RunKind, name: str, redactor: Redactor) -> RunLog:
+        run_id = f"{datetime.now(UTC):%Y%m%dT%H%M%S_%f}_{os.urandom(3).hex()}"
+        if self._today.name != run_id[:8]:
+            self._today = private_dir(private_dir(self._directory) / run_id[:8])
+        return RunLog(self._today / (run_id + _SUFFIX), run_id, kind, name, redactor)
+
+    def load(self, run_id: str) -> Run:
+        path = self._directory / run_id[:8] / (run_id + _SUFFIX)
+        if not (_RUN_ID.fullmatch(run_id) and path.is_file() and (run := _read(path))):
+            raise UsageError("UNKNOWN_RUN", f"There is no record of run {run_id!r}. See `byrote runs`.")
+        return run
+
+    def prune(self) -> None:
+        """Delete the days that are past keeping."""
+        oldest_kept = f"{datetime.now(UTC) - self._keep:%Y%m%d}"
+        for day in self._days():
+            if day.name < oldest_kept:
+                shutil.rmtree(day, ignore_errors=True)  # another process may be pruning too
+
+    def _days(self) -> Iterator[Path]:
+        yield from sorted(
+            (day for day in self._directory.glob("*") if _DAY.fullmatch(day.name)), reverse=True
+        )
+
+    def _newest_first(self, name: str | None) -> Iterator[RunSummary]:
+        for day in self._days():
+            for file in sorted(os.listdir(day), reverse=True):  # noqa: PTH208 - Paths sort slowly
+                if file.endswith(_SUFFIX) and (run := _read(day / file, name)):
+                    yield RunSummary(**{field: getattr(run, field) for field in RunSummary.model_fields})
+
+    def list(self, limit: int, name: str | None = None) -> list[RunSummary]:
+        return list(islice(self._newest_first(name), max(0, limit)))
+
+
+def _read(path: Path, name: str | None = None) -> Run | None:
+    with path.open("rb") as file:
+        start = _parse(file.readline())
+        if start.get("format") != FORMAT or name not in (None, start["name"]):
+            return None
+        events = [Event(**line) for line in map(_parse, file) if line]
+    result = next((event.fields for event in events if event.type == "finish"), {})
+    reason = result.get("error") or result.get("outcome")
+    return Run(
+        run_id=path.stem,
+        kind=start["kind"],
+        name=start["name"],
+        started=datetime.fromtimestamp(start["started"], UTC),
+        status=result.get("status", "interrupted"),
+        ms=events[-1].at if events else 0,
+        code=reason.get("code") if isinstance(reason, dict) else reason,
+        events=[event for event in events if event.type != "finish"],
+        result=result,
+    )
+
+
+def _parse(line: bytes) -> dict[str, Any]:
+    try:
+        return dict(json.loads(line))
+    except ValueError:  # torn by a crash
+        return {}
