@@ -36,7 +36,8 @@ _AMOUNT_AFFIXES = _affixes(_CURRENCY)
 _COUNT_AFFIXES = _affixes(_SYMBOL)  # in "QTY 5", QTY is no currency
 _ROUGH_BEFORE = re.compile(r"(?:[<>~≈≤≥±]=?|^ *-\S{1,4}) *$|[A-Za-z_]$")
 _ROUGH_AFTER = re.compile(
-    r"\+| ?(?:[¢½¼¾]|(?-i:[SH])$|(?:k|m|b|bn|mn|mio|mrd|tsd|thousand|[mb]illion|lakh|crore|od|overdrawn)s?\b)",
+    r"\+| ?(?:[¢½¼¾]|(?-i:[SH])$"
+    r"|(?:k|m|b|bn|mn|mio|mrd|tsd|thousand|[mb]illion|lakh|crore|od|overdrawn)s?\b)",
     re.I,
 )
 _SPELLINGS = {
