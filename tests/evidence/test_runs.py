@@ -43,7 +43,7 @@ def test_listing_is_newest_first_and_filters_by_name(store):
     assert [run.run_id for run in store.list(5, name="a")] == [logs[2].run_id, logs[0].run_id]
 
 
-@pytest.mark.parametrize("run_id", ["", "../other", "a\0", "20200101T000000_000000_abcdef"])
+@pytest.mark.parametrize("run_id", ["", "../other", "a\0", "20200101T000000_000000_abcdef01"])
 def test_unknown_ids_are_usage_errors(store, run_id):
     with pytest.raises(UsageError):
         store.load(run_id)

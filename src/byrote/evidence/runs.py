@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import zlib
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import islice
@@ -16,8 +17,9 @@ from byrote.evidence.records import FORMAT, Event, Run, RunKind, RunSummary
 from byrote.guard.private import private_dir
 from byrote.guard.redact import Redactor
 
-# Day, time and microsecond in UTC, then chance. No part is long enough to be masked as an account.
-_RUN_ID = re.compile(r"[0-9]{8}T[0-9]{6}_[0-9]{6}_[0-9a-f]{6}")
+# Day, time and microsecond in UTC, then chance and the name's tag.
+# No part is long enough to be masked as an account number.
+_RUN_ID = re.compile(r"[0-9]{8}T[0-9]{6}_[0-9]{6}_[0-9a-f]{8}")
 _DAY = re.compile(r"[0-9]{8}")
 _SUFFIX = ".jsonl"
 
@@ -29,7 +31,7 @@ class RunStore:
         self._today = directory
 
     def start(self, kind: RunKind, name: str, redactor: Redactor) -> RunLog:
-        run_id = f"{datetime.now(UTC):%Y%m%dT%H%M%S_%f}_{os.urandom(3).hex()}"
+        run_id = f"{datetime.now(UTC):%Y%m%dT%H%M%S_%f}_{os.urandom(2).hex()}{_tag(name)}"
         if self._today.name != run_id[:8]:
             self._today = private_dir(private_dir(self._directory) / run_id[:8])
         return RunLog(self._today / (run_id + _SUFFIX), run_id, kind, name, redactor)
@@ -53,13 +55,19 @@ class RunStore:
         )
 
     def _newest_first(self, name: str | None) -> Iterator[RunSummary]:
+        ending = _SUFFIX if name is None else _tag(name) + _SUFFIX
         for day in self._days():
             for file in sorted(os.listdir(day), reverse=True):  # noqa: PTH208 - Paths sort slowly
-                if file.endswith(_SUFFIX) and (run := _read(day / file, name)):
+                if file.endswith(ending) and (run := _read(day / file, name)):
                     yield RunSummary(**{field: getattr(run, field) for field in RunSummary.model_fields})
 
     def list(self, limit: int, name: str | None = None) -> list[RunSummary]:
         return list(islice(self._newest_first(name), max(0, limit)))
+
+
+def _tag(name: str) -> str:
+    """Lets a listing by name skip other runs without opening them."""
+    return f"{zlib.crc32(name.encode()) & 0xFFFF:04x}"
 
 
 def _read(path: Path, name: str | None = None) -> Run | None:
