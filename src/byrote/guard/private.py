@@ -6,14 +6,14 @@ from pathlib import Path
 
 
 def private_dir(path: Path) -> Path:
-    """Make `path` and any missing parents owner-only. The topmost new folder is hidden from git."""
-    missing = [folder for folder in (path, *path.parents) if not folder.exists()]
-    for folder in reversed(missing):
+    """Make `path` and any missing parents owner-only, and hide `path` from git."""
+    for folder in reversed([folder for folder in (path, *path.parents) if not folder.exists()]):
         folder.mkdir(mode=0o700, exist_ok=True)
-    if missing:
-        write_private(missing[-1] / ".gitignore", b"*\n")
-    elif path.stat().st_mode & 0o077:
+    if path.stat().st_mode & 0o077:
         path.chmod(0o700)
+    # Never in a parent, which may be a new workspace whose capabilities belong in git.
+    if not (path / ".gitignore").exists():
+        write_private(path / ".gitignore", b"*\n")
     return path
 
 
