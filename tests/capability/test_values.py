@@ -34,7 +34,7 @@ seeded = settings(derandomize=True, deadline=None, max_examples=200)
         *("-$1,045.10", "$-1,045.10", "(1,045.10)", "($1,045.10)", "$(1,045.10)", "1045.10-", "<1,045.10>"),
         *("−1.045,10 €", "-1\u00a0045,10\u00a0€", "CHF-1’045.10", "-USD 1,045.10", "(1,045.10 USD)"),
         *("Balance: (1,045.10)", "Balance -1045.10", "Change (-1,045.10)", "1.045,10- EUR", "- R 1 045.10"),
-        *("1045.10 -", "1045.10-EUR", "1045.10- overdue", "-Rs.1,045.10"),
+        *("1045.10 -", "1045.10-EUR", "(1 045,10 $US)", "1045.10- overdue", "-Rs.1,045.10"),
     ],
 )
 def test_negative_amounts(text):
@@ -95,11 +95,14 @@ def test_reading(kind, text, formats, value):
                 "<5",
                 "-5 CR",
                 "1e5",
-                "-Lek 5",
             )
         ],
         ("integer", "12.50", UNKNOWN, "BAD_VALUE", "decimal"),
         ("integer", "99+", UNKNOWN, "BAD_VALUE", "string"),
+        *[
+            ("money", text, UNKNOWN, "AMBIGUOUS_VALUE", "negative")
+            for text in ("-Lek 5", "(5 Lek)", "5 Lek-")
+        ],
         ("money", "Fee - 5.00", UNKNOWN, "AMBIGUOUS_VALUE", "negative"),
         ("money", "Savings ($5.00)", UNKNOWN, "AMBIGUOUS_VALUE", "negative"),
         ("money", "1.234", UNKNOWN, "AMBIGUOUS_VALUE", "formats.decimal"),

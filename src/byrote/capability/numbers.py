@@ -17,7 +17,7 @@ _DIGITS = re.compile(r"(?:(?<![\w.,])[.,](?=\d)|\d)\d*(?:[.,']\d+| \d{3}(?!\d))*
 _MAX_DIGITS = 100
 _REACH = 24  # characters on each side that can hold a sign and a currency
 
-_SYMBOL = r"[A-Z]{0,3}[$£€¥₹₩₽₺₪₫₱₦฿₴]"
+_SYMBOL = r"[$£](?:US|CA|AU|NZ|GB)|[A-Z]{0,3}[$£€¥₹₩₽₺₪₫₱₦฿₴]"
 _CODE = r"[A-Z]{3}|[Kk]r\.?|zł|Kč|Ft|lei|S?Fr\.?|Rs\.?|R[Mp]?|円|元"
 _CURRENCY = rf"(?<![^\W\d])(?:{_SYMBOL}|(?:{_CODE})(?![^\W\d]))"
 _SIDE = r"(?<![^\W\d])(?i:CR|DR|DB)(?![^\W\d])\.?"
@@ -34,7 +34,9 @@ def _affixes(currency: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
 
 _AMOUNT_AFFIXES = _affixes(_CURRENCY)
 _COUNT_AFFIXES = _affixes(_SYMBOL)  # in "QTY 5", QTY is no currency
-_ROUGH_BEFORE = re.compile(r"(?:[<>~≈≤≥±]=?|^ *-\S{1,4}) *$|[A-Za-z_]$")
+_ROUGH_BEFORE = re.compile(r"(?:[<>~≈≤≥±]=?) *$|[A-Za-z_]$")
+# A sign kept from the digits by something short, such as a currency that is not listed above.
+_STRAY_SIGN = re.compile(r"\W*-[^\d:]{0,8}0.*|\W*\([^\d:]{0,8}0\D{0,8}\)\W*|.*0\D{1,8}-\W*")
 _ROUGH_AFTER = re.compile(
     r"\+| ?(?:[¢½¼¾]|(?-i:[SH])$"
     r"|(?:k|m|b|bn|mn|mio|mrd|tsd|thousand|[mb]illion|lakh|crore|od|overdrawn)s?\b)",
@@ -151,6 +153,8 @@ def _is_negative(kind: str, number: Number, text: str, formats: Formats) -> bool
     signs = re.findall("[-+]", lead + trail)
     if len(signs) + len(sides) + brackets > 1:
         raise bad_value(text, "has more than one sign")
+    if kind != "integer" and _STRAY_SIGN.fullmatch(f"{number.before[-_REACH:]}0{number.after[:_REACH]}"):
+        raise _unclear_sign(text)
     if not sides:
         return brackets or signs == ["-"]
     if formats.credit is None:
