@@ -1,0 +1,110 @@
+"""Which of a window's frames are on their way to another page."""
+
+import asyncio
+from collections.abc import Callable
+
+from byrote.surfaces.browser.devtools import Json, Session
+
+# A page may ask for a navigation that never starts (its own policy forbids it, say), and no event says so.
+_START_WITHIN = 1.0
+
+
+class Frames:
+    def __init__(self, session: Session, top: str, moved: Callable[[], None]) -> None:
+        self.top = top
+        self.ids = {top}
+        self.leaving = False  # the top frame awaits a response; the browser holds back our commands meanwhile
+        self.blank = True  # no page has arrived in this window yet
+        self.unloaded: set[str] = set()  # frames whose load event is to come
+        self._asked: dict[str, asyncio.TimerHandle] = {}
+        self._started: dict[str, str] = {}  # frame -> the loader of its newest navigation
+        self._session = session
+        self._moved = moved
+        session.listen(
+            {
+                "Page.frameAttached": lambda event: self.ids.add(event["frameId"]),
+                "Page.frameRequestedNavigation": self._requested,
+                "Page.frameStartedNavigating": self._began,
+                "Page.frameNavigated": self._arrived,
+                "Page.navigatedWithinDocument": self._stayed,
+                "Page.lifecycleEvent": self._progressed,
+                "Page.frameStoppedLoading": self._stopped,
+                "Page.frameDetached": self._detached,
+            }
+        )
+
+    @property
+    def loading(self) -> bool:
+        return bool(self._asked or self._started)
+
+    def expect(self, frame: str) -> None:
+        self._stop_expecting(frame)
+        self._asked[frame] = asyncio.get_running_loop().call_later(_START_WITHIN, self._gave_up, frame)
+        self._moved()
+
+    def abandoned(self, frame: str, loader: str) -> None:
+        """A navigation ended with no new page: it was blocked, had no content, or became a download."""
+        if self._started.get(frame) == loader:
+            self._finish(frame)
+
+    def _stop_expecting(self, frame: str) -> None:
+        if timer := self._asked.pop(frame, None):
+            timer.cancel()
+
+    def _gave_up(self, frame: str) -> None:
+        self._stop_expecting(frame)
+        self._moved()
+
+    def _finish(self, frame: str) -> None:
+        self._started.pop(frame, None)
+        self.leaving &= frame != self.top
+        self._moved()
+
+    def _requested(self, event: Json) -> None:
+        if event["disposition"] == "currentTab":
+            self.expect(event["frameId"])
+
+    def _began(self, event: Json) -> None:
+        frame = event["frameId"]
+        if "samedocument" in event["navigationType"].lower():
+            return
+        self._stop_expecting(frame)
+        self._started[frame] = event["loaderId"]
+        if frame == self.top:
+            self.leaving = True
+            self._session.interrupt("the page is being replaced")
+        self._moved()
+
+    def _arrived(self, event: Json) -> None:
+        frame, loader = event["frame"]["id"], event["frame"]["loaderId"]
+        self._stop_expecting(frame)  # whoever asked is gone
+        newest = self._started.setdefault(frame, loader) == loader
+        if frame == self.top:
+            self.blank = False
+            self.leaving = not newest
+            for inner in self.ids - {frame}:  # a change of process drops frames without a word
+                self._detached({"frameId": inner})
+        self.unloaded.add(frame)
+        self._moved()
+
+    def _stayed(self, event: Json) -> None:
+        if event["navigationType"] == "fragment":
+            self._stop_expecting(event["frameId"])
+        self._moved()
+
+    def _progressed(self, event: Json) -> None:
+        frame = event["frameId"]
+        if event["name"] == "DOMContentLoaded" and self._started.get(frame) == event["loaderId"]:
+            self._finish(frame)
+        elif event["name"] == "load":
+            self.unloaded.discard(frame)
+            self._moved()
+
+    def _stopped(self, event: Json) -> None:
+        self.unloaded.discard(event["frameId"])
+        self._finish(event["frameId"])
+
+    def _detached(self, event: Json) -> None:
+        self.ids.discard(event["frameId"])
+        self._stop_expecting(event["frameId"])
+        self._stopped(event)
