@@ -76,6 +76,8 @@ _HEADLESS_FLAGS = (
     "--blink-settings=lazyLoadEnabled=false,primaryHoverType=2,availableHoverTypes=2,"
     "primaryPointerType=4,availablePointerTypes=4",
 )
+# The browser wants its pipe on descriptors 3 and 4. The shell outlives us if we are killed, and cleans up.
+_RUN_THEN_CLEAN = '"$@" 3<&0 4>&1 </dev/null >/dev/null; rm -rf -- "$0"'
 _PREFERENCES = {
     "plugins": {"always_open_pdf_externally": True},
     "credentials_enable_service": False,
@@ -116,7 +118,7 @@ async def launch(profile: Path, headed: bool) -> Pipe:
         flags.append("--no-sandbox")  # Chromium refuses to run its sandbox as root
     process, pipe = await asyncio.get_running_loop().subprocess_exec(
         Pipe,
-        *("/bin/sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null', "sh", program, *flags),
+        *("/bin/sh", "-c", _RUN_THEN_CLEAN, profile, program, *flags),
         env={name: value for name, value in os.environ.items() if not name.startswith("BYROTE_")},
         start_new_session=True,
     )

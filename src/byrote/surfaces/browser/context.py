@@ -11,9 +11,10 @@ from byrote.errors import Stop
 from byrote.screen.raw import Dialog
 from byrote.surfaces.browser.chromium import DEAD_PROXY, HEIGHT, WIDTH
 from byrote.surfaces.browser.devtools import Json, NoAnswer, Session
+from byrote.surfaces.browser.downloads import Downloads
 from byrote.surfaces.browser.network import Network
 from byrote.surfaces.browser.window import REPORT, Window, page_script
-from byrote.surfaces.seam import Connection, Download
+from byrote.surfaces.seam import Connection
 
 
 class Context:
@@ -22,20 +23,18 @@ class Context:
     ) -> None:
         self.windows: list[Window] = []  # the main one, then popups, oldest first
         self.dialogs: dict[Window, Dialog] = {}
-        self.downloads: list[Download] = []
+        self.downloads = Downloads(folder, self._moved)
         self.stirred = asyncio.Event()
-        self.network = Network(connection, self.stirred.set)
+        self.network = Network(connection, self.downloads, self.stirred.set)
         self.navigations = 0  # grows whenever `loading` is seen to be true
         self.acted_at = 0  # by the clock that pages use, in milliseconds
         self.late = False
         self._root = root
         self._connection = connection
-        self._folder = folder
         self._peers = peers
         self._id = ""
         self._user_agent = ""
         self._document_ids = count(1)
-        self._arriving: dict[str, str] = {}  # the names of unfinished downloads
         self._popup_is_blank = False
 
     async def start(self) -> None:
@@ -53,7 +52,7 @@ class Context:
             "Browser.setDownloadBehavior",
             behavior="allowAndName",
             browserContextId=self._id,
-            downloadPath=str(self._folder),
+            downloadPath=str(self.downloads.folder),
             eventsEnabled=True,
         )
         await self._root.ask("Target.createTarget", url="about:blank", browserContextId=self._id)
@@ -80,11 +79,11 @@ class Context:
 
     @property
     def loading(self) -> bool:
-        return any(window.frames.loading for window in self.windows)
+        return any(window.frames.loading or self._is_stillborn(window) for window in self.windows)
 
     @property
     def fetching(self) -> bool:
-        return bool(self._arriving or self.network.busy or self.front.frames.unloaded)
+        return self.downloads.busy or self.network.busy or self.front.frames.awaits_load
 
     def begin_action(self) -> None:
         self.acted_at = int(time.time() * 1000)
@@ -92,11 +91,20 @@ class Context:
         self.network.begin_action()
         self.stirred.set()
 
+    def open(self, url: str) -> None:
+        for window in list(self.dialogs):
+            self.answer(window, accept=False)
+        while self.front is not self.windows[0]:
+            self._dismiss(self.front)
+        self.begin_action()
+        self.network.charset = "utf-8"
+        self.front.frames.open(url)
+
     def answer(self, window: Window, accept: bool, text: str = "") -> None:
         del self.dialogs[window]
         window.session.tell("Page.handleJavaScriptDialog", accept=accept, promptText=text)
 
-    def dismiss(self, popup: Window) -> None:
+    def _dismiss(self, popup: Window) -> None:
         self._root.tell("Target.closeTarget", targetId=popup.frames.top)
         self._forget(popup)
 
@@ -145,22 +153,18 @@ class Context:
                 self._forget(window)
                 return
 
-    def downloading(self, event: Json) -> None:
-        guid = event["guid"]
-        if self.network.owns(event.get("frameId", "")):
-            self._arriving[guid] = event["suggestedFilename"]
-            self.network.download_began()
-        elif guid in self._arriving and event["state"] != "inProgress":
-            name, file = self._arriving.pop(guid), self._folder / guid
-            if event["state"] == "completed":
-                self.downloads.append(Download(name, file.read_bytes()))
-            file.unlink(missing_ok=True)
-            self.stirred.set()
+    def download_began(self, event: Json) -> None:
+        if any(event["frameId"] in window.frames.ids for window in self.windows):
+            self.downloads.began(event)
+
+    def _is_stillborn(self, window: Window) -> bool:
+        """A popup whose only navigation was blocked or became a download."""
+        return window is not self.windows[0] and window.frames.stillborn
 
     def _forget(self, window: Window) -> None:
         window.session.end()
         self.dialogs.pop(window, None)
-        self.network.forget(window)
+        self.network.sweep()
         if window is not self.windows[0]:
             self.windows.remove(window)
         self.navigations += 1
@@ -168,20 +172,26 @@ class Context:
 
     def _moved(self) -> None:
         self.navigations += self.loading
+        self.network.sweep()
+        if not self.downloads.busy:
+            for popup in list(filter(self._is_stillborn, self.windows)):
+                self._dismiss(popup)
         self.stirred.set()
 
     def _popup_coming(self, event: Json) -> None:
         self._popup_is_blank = event["url"] in ("", "about:blank")
 
     def _page_reported(self, event: Json) -> None:
-        """The page changed. If a timer did it, the payload says when that timer's chain began."""
-        if event["payload"].isdecimal() and int(event["payload"]) >= self.acted_at:
+        """The page changed or asked for a file. If a timer did it, the payload says when its chain began."""
+        if event["payload"] == "download":
+            self.downloads.expect()
+        elif event["payload"].isdecimal() and int(event["payload"]) >= self.acted_at:
             self.late = True
         self.stirred.set()
 
     def _dialog_opened(self, window: Window, event: Json) -> None:
-        if event["type"] == "beforeunload":
-            window.session.tell("Page.handleJavaScriptDialog", accept=True)
+        if event["type"] == "beforeunload" or window.frames.opening:
+            window.session.tell("Page.handleJavaScriptDialog", accept=event["type"] == "beforeunload")
             return
         self.dialogs[window] = Dialog(event["type"], event["message"])
         for blocked in self.windows:  # they share a process

@@ -14,8 +14,12 @@ class Frames:
         self.top = top
         self.ids = {top}
         self.leaving = False  # the top frame awaits a response; the browser holds back our commands meanwhile
-        self.blank = True  # no page has arrived in this window yet
-        self.unloaded: set[str] = set()  # frames whose load event is to come
+        self._unloaded: set[str] = set()  # frames whose load event is to come
+        self._unclosed: set[str] = set()  # frames that a script is writing, which hold back those events
+        self._opened = False
+        self._blank = True  # no page has arrived in this window yet
+        self._tried = False
+        self._shown: dict[str, str] = {}  # frame -> the loader of its page
         self._asked: dict[str, asyncio.TimerHandle] = {}
         self._started: dict[str, str] = {}  # frame -> the loader of its newest navigation
         self._session = session
@@ -29,6 +33,7 @@ class Frames:
                 "Page.navigatedWithinDocument": self._stayed,
                 "Page.lifecycleEvent": self._progressed,
                 "Page.frameStoppedLoading": self._stopped,
+                "Page.documentOpened": self._written,
                 "Page.frameDetached": self._detached,
             }
         )
@@ -36,6 +41,29 @@ class Frames:
     @property
     def loading(self) -> bool:
         return bool(self._asked or self._started)
+
+    @property
+    def awaits_load(self) -> bool:
+        return bool(self._unloaded) and not self._unclosed
+
+    @property
+    def stillborn(self) -> bool:
+        return self._blank and self._tried and not self.loading
+
+    @property
+    def opening(self) -> bool:
+        """The page that `open` is to replace is still here."""
+        return self._opened and (self.leaving or self.top in self._asked)
+
+    def open(self, url: str) -> None:
+        self._opened = True
+        self.expect(self.top)
+        self._session.tell("Page.navigate", url=url)
+
+    def outlived(self, frame: str, loader: str) -> bool:
+        """Whether the page that sent a request has gone. A navigation's own request has its new loader."""
+        current = ("", self._shown.get(frame, loader), self._started.get(frame))
+        return frame not in self.ids or loader not in current
 
     def expect(self, frame: str) -> None:
         self._stop_expecting(frame)
@@ -62,6 +90,7 @@ class Frames:
 
     def _requested(self, event: Json) -> None:
         if event["disposition"] == "currentTab":
+            self._opened = self.opening
             self.expect(event["frameId"])
 
     def _began(self, event: Json) -> None:
@@ -71,20 +100,32 @@ class Frames:
         self._stop_expecting(frame)
         self._started[frame] = event["loaderId"]
         if frame == self.top:
-            self.leaving = True
+            self.leaving = self._tried = True
             self._session.interrupt("the page is being replaced")
         self._moved()
 
     def _arrived(self, event: Json) -> None:
         frame, loader = event["frame"]["id"], event["frame"]["loaderId"]
         self._stop_expecting(frame)  # whoever asked is gone
+        self._shown[frame] = loader
         newest = self._started.setdefault(frame, loader) == loader
         if frame == self.top:
-            self.blank = False
+            self._blank = False
+            self._opened &= not newest
             self.leaving = not newest
             for inner in self.ids - {frame}:  # a change of process drops frames without a word
                 self._detached({"frameId": inner})
-        self.unloaded.add(frame)
+        self._unloaded.add(frame)
+        self._unclosed.discard(frame)
+        self._moved()
+
+    def _written(self, event: Json) -> None:
+        """A script is writing the frame's content, and may never close it."""
+        self._blank &= event["frame"]["id"] != self.top
+        if self._started.get(event["frame"]["id"]) == event["frame"]["loaderId"]:
+            self._finish(event["frame"]["id"])
+        self._unloaded.discard(event["frame"]["id"])
+        self._unclosed.add(event["frame"]["id"])
         self._moved()
 
     def _stayed(self, event: Json) -> None:
@@ -97,14 +138,17 @@ class Frames:
         if event["name"] == "DOMContentLoaded" and self._started.get(frame) == event["loaderId"]:
             self._finish(frame)
         elif event["name"] == "load":
-            self.unloaded.discard(frame)
+            self._unloaded.discard(frame)
+            self._unclosed.discard(frame)
             self._moved()
 
     def _stopped(self, event: Json) -> None:
-        self.unloaded.discard(event["frameId"])
+        self._unloaded.discard(event["frameId"])
         self._finish(event["frameId"])
 
     def _detached(self, event: Json) -> None:
         self.ids.discard(event["frameId"])
+        self._unclosed.discard(event["frameId"])
+        self._shown.pop(event["frameId"], None)
         self._stop_expecting(event["frameId"])
         self._stopped(event)

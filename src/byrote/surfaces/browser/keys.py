@@ -4,11 +4,12 @@ from byrote.errors import Stop
 from byrote.surfaces.browser.devtools import Json
 
 _MODIFIERS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
-_NAMED = {
-    **{"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, "PageUp": 33, "PageDown": 34, "End": 35},
-    **{"Home": 36, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40, "Insert": 45},
-    **{"Delete": 46, **{f"F{n}": 111 + n for n in range(1, 25)}},
-}
+_MOVING = "PageUp PageDown End Home ArrowLeft ArrowUp ArrowRight ArrowDown".split()
+_NAMED = (
+    {"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, "Insert": 45, "Delete": 46}
+    | {name: number for number, name in enumerate(_MOVING, 33)}
+    | {f"F{n}": 111 + n for n in range(1, 25)}
+)
 # Each key's code and legacy number, with what it types plain and shifted.
 _PRINTING = [
     *((f"Key{chr(n)}", n, chr(n).lower() + chr(n)) for n in range(65, 91)),

@@ -33,8 +33,8 @@ class Browser:
                     {
                         "Target.attachedToTarget": self._attached,
                         "Target.detachedFromTarget": self._detached,
-                        "Browser.downloadWillBegin": self._downloading,
-                        "Browser.downloadProgress": self._downloading,
+                        "Browser.downloadWillBegin": self._download_began,
+                        "Browser.downloadProgress": self._download_progressed,
                     }
                 )
             context = Context(self._pipe.root, connection, Path(self._profile.name), self._contexts)
@@ -66,6 +66,10 @@ class Browser:
         for context in self._contexts.values():
             context.detached(event["sessionId"])
 
-    def _downloading(self, event: Json) -> None:
+    def _download_began(self, event: Json) -> None:
         for context in self._contexts.values():
-            context.downloading(event)
+            context.download_began(event)
+
+    def _download_progressed(self, event: Json) -> None:
+        for context in self._contexts.values():
+            context.downloads.progressed(event)

@@ -25,7 +25,7 @@ _GONE = "The element is no longer on the page. Look at the screen again."
 
 class BrowserSurface:
     def __init__(self, context: Context) -> None:
-        self.downloads = context.downloads
+        self.downloads = context.downloads.finished
         self._context = context
 
     @property
@@ -34,15 +34,7 @@ class BrowserSurface:
         return context.loading and not context.dialogs and not context.lost
 
     async def open(self, url: str) -> None:
-        context = self._context
-        for window in list(context.dialogs):
-            context.answer(window, accept=False)
-        while context.front is not context.windows[0]:
-            context.dismiss(context.front)
-        context.begin_action()
-        context.network.charset = "utf-8"
-        context.front.frames.expect(context.front.frames.top)
-        context.front.session.tell("Page.navigate", url=url)
+        self._context.open(url)
 
     async def snapshot(self) -> Snapshot:
         context = self._context

@@ -41,7 +41,8 @@ let dirty = true;
 let awaited = false; // nothing has been reported since the last snapshot
 let actedAt = 0;
 
-const nextTask = () => scheduler.postTask(() => {});
+const nothing = () => {};
+const nextTask = () => scheduler.postTask(nothing).catch(nothing); // refused where scripts are forbidden
 
 function wake() {
   if (awaited) window[REPORT]("");
@@ -74,7 +75,12 @@ function watch() {
   for (const type of ["resize", "hashchange"]) apply(addEventListener, window, [type, touch]);
   for (const type of GUARDED) apply(addEventListener, window, [type, guard, true]);
   apply(addEventListener, window, ["formdata", blameTimer, true]);
-  if (navigation) apply(addEventListener, navigation, ["navigate", blameTimer]);
+  if (navigation) apply(addEventListener, navigation, ["navigate", navigating]);
+}
+
+function navigating(event) {
+  blameTimer();
+  if (event.downloadRequest !== null) window[REPORT]("download");
 }
 
 function after(owner, name, notice) {
@@ -121,7 +127,7 @@ for (const [kind, names] of [
 
 // A service worker would send requests out of the gate's sight.
 delete Navigator.prototype.serviceWorker;
-window.print = () => {};
+window.print = nothing;
 
 window.setTimeout = function (action, delay, ...given) {
   const wait = +delay || 0;
