@@ -1,0 +1,49 @@
+"""The conversation so far, kept short. Slow to import."""
+
+from collections.abc import Sequence
+
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelResponse,
+    SystemPromptPart,
+    ToolCallPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+
+LONG = 600  # characters in a result worth cutting
+HEAD = 200  # characters that a cut result keeps
+FRESH = 2  # the newest long results are never cut
+SLACK = 24_000  # characters of older ones that may pile up
+CUT = "\n[The rest of this old result was cut.]"
+
+
+class History:
+    def __init__(self, instructions: str, task: str) -> None:
+        self.messages: list[ModelMessage] = [
+            ModelRequest([SystemPromptPart(instructions), UserPromptPart(task)])
+        ]
+        self._long: list[ToolReturnPart] = []
+
+    def add_nudge(self, reply: ModelResponse, nudge: str) -> None:
+        self.messages += [reply, ModelRequest([UserPromptPart(nudge)])]
+
+    def add_results(self, reply: ModelResponse, results: Sequence[tuple[ToolCallPart, str, bool]]) -> None:
+        """Each result is a call, what it gave, and whether it failed."""
+        parts = [
+            ToolReturnPart(call.tool_name, text, call.tool_call_id, outcome="failed" if failed else "success")
+            for call, text, failed in results
+        ]
+        self.messages += [reply, ModelRequest(parts)]
+        unread = [part for part in parts if len(str(part.content)) > LONG]
+        self._long += unread
+        self._cut(keep=max(FRESH, len(unread)))
+
+    def _cut(self, keep: int) -> None:
+        # Any edit voids a prompt cache from that point on, so cut seldom, and much at once.
+        old = self._long[:-keep]
+        if sum(len(str(part.content)) for part in old) > SLACK:
+            for part in old:
+                part.content = str(part.content)[:HEAD] + CUT
+            del self._long[:-keep]
