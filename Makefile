@@ -1,0 +1,28 @@
+BIN := .venv/bin
+PYTEST := $(BIN)/pytest -n 2 --dist loadgroup
+
+.PHONY: demo test test-apps bench lint environment browser
+
+demo: browser
+	@$(BIN)/byrote demo
+
+test: lint browser
+	$(PYTEST)
+
+test-apps: browser
+	$(PYTEST) -m real_app
+
+bench: browser
+	@$(BIN)/python benchmarks/speed.py
+
+lint: environment
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+environment:
+	@tools/setup.sh environment
+
+browser: environment
+	@tools/setup.sh browser
