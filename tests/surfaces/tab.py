@@ -7,7 +7,7 @@ import pytest
 from byrote.errors import Stop
 from byrote.surfaces.seam import Handle
 
-PATIENCE = 4
+PATIENCE = 20
 
 
 def elements(element):

@@ -1,4 +1,5 @@
 """Input, dialogs and popups on scripted pages."""
+# ruff: noqa: E501  (white space in a test page would change it)
 
 import pytest
 

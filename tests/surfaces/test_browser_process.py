@@ -1,4 +1,5 @@
 """The fence around the browser, and the life and death of its process."""
+# ruff: noqa: E501  (white space in a test page would change it)
 
 import asyncio
 import sys
@@ -85,6 +86,28 @@ async def test_a_background_write_is_sent_once(tab):
     await tab.show(f'<button id=pay onclick="{send}">Pay</button>', pay=DROP)
     await tab.do("click", "pay")
     assert ([hit.body for hit in tab.site.to("/pay")], tab.text()) == ([b"5"], "Pay failed")
+
+
+async def test_a_file_that_a_person_picks_survives_a_write(tab, tmp_path):
+    (tmp_path / "a.txt").write_text("hello")
+    tab.verdicts["/pay"] = "once"
+    await tab.show(PAY.replace(">", " enctype=multipart/form-data><input type=file name=f>", 1))
+    session = tab.surface._context.front.session
+    field = await session.ask("Runtime.evaluate", expression="document.forms[0].f")
+    files = [str(tmp_path / "a.txt")]
+    await session.ask("DOM.setFileInputFiles", objectId=field["result"]["objectId"], files=files)
+    async with asyncio.timeout(30):  # until the page has read the file, the write is held back
+        while not tab.site.to("/pay"):
+            await tab.do("click", "pay")
+    assert [hit.files for hit in tab.site.to("/pay")] == [{"f": ("a.txt", b"hello")}]
+
+
+async def test_only_web_addresses_are_opened(tab, tmp_path):
+    assert (await refusal(tab.surface.open(tmp_path.as_uri()))).code == "UNSUPPORTED"
+
+
+async def test_an_unknown_time_zone_is_an_error(connect):
+    assert "timezone" in (await refusal(connect(time_zone="Mars/Olympus"))).message
 
 
 async def test_a_write_is_seen_through_after_its_page_has_gone(tab):

@@ -1,4 +1,5 @@
 """What the browser surface sees on scripted pages, and when it says that more is to come."""
+# ruff: noqa: E501  (white space in a test page would change it)
 
 import asyncio
 import threading
@@ -91,7 +92,7 @@ async def test_style_and_handlers_become_facts(tab):
         <script>for (const each of [app, heard, document.body]) each.addEventListener("click", () => {})</script>"""
     )
     found = {
-        id_: [fact for fact in tab.facts(id_) if fact[0] == "@"] for id_ in "app heard hand inner".split()
+        id_: [fact for fact in tab.facts(id_) if fact[0] == "@"] for id_ in ("app", "heard", "hand", "inner")
     }
     assert found == {"app": [], "heard": ["@click"], "hand": ["@click"], "inner": []}
     for id_, fact in {"menu": "@hover", "flex": "@block", "inline": "@inline", "bold": "@bold"}.items():

@@ -156,6 +156,18 @@ async def test_a_pdf_is_downloaded_and_not_shown(surface):
     assert [file.content for file in surface.surface.downloads] == [b"%PDF-"]
 
 
+@pytest.mark.parametrize("delay", [0, 1])
+async def test_a_quick_refresh_is_waited_for(surface, delay):
+    seen = await surface.show(f"<meta http-equiv=refresh content='{delay};url=/next'>Wait", next="Next")
+    assert surface.text() == "Next"
+    assert seen.late or not delay
+
+
+async def test_a_challenge_for_a_password_ends_the_load(surface):
+    await surface.show(Reply("Who?", 401, {"WWW-Authenticate": 'Basic realm="office"'}))
+    assert (surface.request("/").done, surface.request("/").status) == (True, 401)
+
+
 async def test_an_empty_answer_leaves_the_page(surface):
     await surface.show("<a id=go href=/none>Go</a>", none=Reply(status=204))
     await surface.do("click", "go")

@@ -2,10 +2,7 @@
 
 const POINTER_EVENTS = words("pointerdown mousedown pointerup mouseup click");
 const GUARDED = [...POINTER_EVENTS, "keydown", "keypress", "beforeinput", "keyup"];
-const PICKED = words("date time datetime-local month week color range");
-const MOST_KEYS = 80; // the start of a longer text is inserted whole
 const STILL_WITHIN = 1000;
-const DONE = "true";
 
 const refuse = (code, why = "") => `{"refused":"${code}","why":${stringify(why)}}`;
 const above = (node) => node.assignedSlot ?? node.parentNode ?? node.host;
@@ -23,7 +20,8 @@ function nameOf(element) {
   return `<${element.localName}${id ? ` id="${id}"` : classes ? ` class="${classes}"` : ""}>${text && ` "${text}"`}`;
 }
 
-const covered = (blocker) => refuse("COVERED", `${nameOf(blocker)} is in the way. Close it, or wait for it to go.`);
+const covered = (blocker) =>
+  refuse("COVERED", `${nameOf(blocker)} is in the way. Close it, or wait for it to go.`);
 
 function disabled(element) {
   const off = element.matches(":disabled") || element.getAttribute("aria-disabled") === "true";
@@ -32,7 +30,8 @@ function disabled(element) {
 
 function elementAt(x, y) {
   let found = document.elementFromPoint(x, y);
-  for (let inner; found && (inner = shadowOf(found)?.elementFromPoint(x, y)) && inner !== found; ) found = inner;
+  for (let inner; found && (inner = shadowOf(found)?.elementFromPoint(x, y)) && inner !== found;)
+    found = inner;
   return found;
 }
 
@@ -52,7 +51,8 @@ const wraps = (element, control) =>
     squeeze(element.textContent) === squeeze(control.textContent));
 
 const hasFocus = (element) =>
-  element.getRootNode().activeElement === element || (element.isContentEditable && document.designMode === "on");
+  element.getRootNode().activeElement === element ||
+  (element.isContentEditable && document.designMode === "on");
 
 // The page can change between aiming and the input's arrival. Input that would go astray is swallowed.
 function guard(event) {
@@ -67,6 +67,12 @@ function guard(event) {
     event.preventDefault();
     event.stopImmediatePropagation();
   }
+}
+
+function guardPointer(element) {
+  const hits = (event) =>
+    reaches(event.target, element) || reaches(elementAt(event.clientX, event.clientY), element);
+  shared.guard = { pointer: true, accepts: (event, frame) => frame === window && hits(event) };
 }
 
 function guardKeys(element, firstOnly) {
@@ -103,8 +109,9 @@ function boxesOf(element) {
   const { left, top } = image.getBoundingClientRect();
   const numbers = element.coords.split(/[\s,]+/);
   const corners = /^circ/i.test(element.shape) ? 1 : numbers.length >> 1;
-  let x = left, y = top;
-  for (let n = 0; n < corners; n++) (x += numbers[2 * n] / corners), (y += numbers[2 * n + 1] / corners);
+  let x = left,
+    y = top;
+  for (let n = 0; n < corners; n++) ((x += numbers[2 * n] / corners), (y += numbers[2 * n + 1] / corners));
   return [{ left: x - 1, right: x + 1, top: y - 1, bottom: y + 1 }];
 }
 
@@ -112,11 +119,14 @@ function boxesOf(element) {
 function pointOn(element, target) {
   let blocker = null;
   for (const box of boxesOf(element)) {
-    const left = Math.max(box.left, 0), width = Math.min(box.right, visualViewport.width) - left;
-    const top = Math.max(box.top, 0), height = Math.min(box.bottom, visualViewport.height) - top;
+    const left = Math.max(box.left, 0),
+      width = Math.min(box.right, visualViewport.width) - left;
+    const top = Math.max(box.top, 0),
+      height = Math.min(box.bottom, visualViewport.height) - top;
     if (width <= 0 || height <= 0) continue;
     for (const share of [0.5, 0.15, 0.85, 0.02]) {
-      const x = left + width * share, y = top + height / 2;
+      const x = left + width * share,
+        y = top + height / 2;
       const hit = elementAt(x, y);
       const point = reaches(hit, target) ? outward(x, y) : { blocker: hit };
       if ("x" in point) return point;
@@ -135,9 +145,9 @@ function isMoving(element) {
 
 async function aim(element, press) {
   if (press && disabled(element)) return disabled(element);
-  for (const limit = now() + STILL_WITHIN; isMoving(element) && now() < limit; ) {
+  for (const limit = now() + STILL_WITHIN; isMoving(element) && now() < limit;) {
     const before = element.getBoundingClientRect();
-    await nextFrame(), await nextFrame();
+    (await nextFrame(), await nextFrame());
     const { x, y } = element.getBoundingClientRect();
     if (x === before.x && y === before.y) break;
   }
@@ -149,9 +159,7 @@ async function aim(element, press) {
       if (block) part.scrollIntoView({ block, inline: "center", behavior: "instant" });
       const tried = pointOn(part, element);
       if ("x" in tried) {
-        const accepts = (event, frame) => frame === window && reaches(elementAt(event.clientX, event.clientY), element);
-        const exact = (event, frame) => accepts(event, frame) || (frame === window && reaches(event.target, element));
-        if (press) shared.guard = { pointer: true, accepts: exact };
+        if (press) guardPointer(element);
         return pointText(tried);
       }
       if (!point?.blocker) point = tried;
@@ -159,140 +167,3 @@ async function aim(element, press) {
   }
   return boxesOf(element).length || point.blocker ? pointText(point) : refuse("STALE");
 }
-
-function takeFocus(element) {
-  if (!hasFocus(element) || !document.hasFocus()) {
-    if (!document.hasFocus()) window.focus();
-    element.focus();
-  }
-  if (hasFocus(element) && document.hasFocus()) return null;
-  if (!element.checkVisibility({ visibilityProperty: true })) return refuse("STALE");
-  const modal = document.querySelector(":modal");
-  if (modal && !within(element, modal)) return covered(modal);
-  return refuse("FOCUS_LOST", `The page put the focus on ${nameOf(document.activeElement)} instead. Nothing was typed.`);
-}
-
-function announce(element) {
-  element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
-  element.dispatchEvent(new Event("change", { bubbles: true }));
-  return DONE;
-}
-
-function hearsKeys(element) {
-  for (let node = element; node; node = above(node) ?? node.defaultView) {
-    if (handlers.get(node) & KEYS || node.onkeydown || node.onkeypress || node.onkeyup) return true;
-    if (node === window) break;
-  }
-  return false;
-}
-
-const setValue = getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set;
-
-function pick(element, text) {
-  const probe = element.cloneNode();
-  probe.value = text;
-  if (text && !probe.value) return refuse("UNSUPPORTED", `A ${element.type} field takes ISO form, such as 2031-12-31 or 23:59.`);
-  apply(setValue, element, [text]); // past a framework's own setter, so that it sees a change
-  return announce(element);
-}
-
-// Answers with the keys that remain to be pressed. A page that listens to none gets its text at once.
-function fill(element, text) {
-  const field = element.localName === "textarea" || (element.localName === "input" && !VALUE_IS_WRITTEN.has(element.type));
-  if (isFileInput(element) || !(field || element.isContentEditable)) {
-    return refuse("UNSUPPORTED", `${nameOf(element)} takes no text. Choose a text field.`);
-  }
-  if (element.readOnly) return refuse("DISABLED", `${nameOf(element)} is read-only. Use the control that sets it.`);
-  const refusal = disabled(element) || takeFocus(element);
-  if (refusal) return refusal;
-  if (PICKED.has(element.type)) return pick(element, text).replace(DONE, "[]");
-  if (field) element.select();
-  else document.getSelection().selectAllChildren(element);
-
-  // Control characters are never pressed: Enter would submit, and Tab would leave.
-  const typed = hearsKeys(element) ? new RegExp(`[^\\x00-\\x1f\\x7f]{0,${MOST_KEYS}}$`, "u").exec(text)[0] : "";
-  const inserted = text.slice(0, text.length - typed.length);
-  const keys = [];
-  for (const key of typed) keys.push(stringify(key));
-  if (!text && hearsKeys(element)) keys.push('"Backspace"');
-  if (!hasFocus(element)) return takeFocus(element) ?? refuse("STALE");
-  if (inserted) document.execCommand("insertText", false, inserted);
-  else if (!keys.length && (field ? element.value : element.textContent)) document.execCommand("delete");
-  if (keys.length) guardKeys(element, false);
-  return `[${keys.join()}]`;
-}
-
-function focus(element) {
-  const lent = element.tabIndex < 0 && !element.hasAttribute("tabindex") && !element.isContentEditable;
-  if (lent) element.setAttribute("tabindex", "-1");
-  const refusal = disabled(element) || takeFocus(element);
-  if (!refusal) guardKeys(element, true);
-  return refusal ?? DONE;
-}
-
-function select(element, label) {
-  if (element.localName !== "select") return refuse("UNSUPPORTED", `${nameOf(element)} is not a list. Click it instead.`);
-  if (disabled(element)) return disabled(element);
-  element.focus();
-  const wanted = new Set(element.multiple ? label.split("\n") : [label]);
-  const chosen = new Set();
-  for (const option of enabledOptions(element)) if (wanted.delete(squeeze(option.label))) chosen.add(option);
-  if (wanted.size) return refuse("NO_OPTION", `The list has no option ${stringify(label)}. Choose one that it shows.`);
-  element.selectedIndex = -1;
-  for (const option of chosen) option.selected = true;
-  return announce(element);
-}
-
-function attach(input, [name, type, encoded]) {
-  const text = atob(encoded);
-  const bytes = new Uint8Array(text.length);
-  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
-  const transfer = new DataTransfer();
-  transfer.items.add(new File([bytes], name, { type }));
-  input.files = transfer.files;
-  return announce(input);
-}
-
-function upload(element, file) {
-  const input = element.control ?? element;
-  return isFileInput(input) ? disabled(input) || attach(input, file) : '"not a file input"';
-}
-
-async function scroll(element, way) {
-  const share = way === "up" || way === "left" ? -0.8 : 0.8;
-  const by = way === "up" || way === "down" ? { top: share * element.clientHeight } : { left: share * element.clientWidth };
-  element.scrollBy({ ...by, behavior: "instant" });
-  await nextFrame(), await nextFrame(); // the page hears of it on the next frame, and often draws on the one after
-  return DONE;
-}
-
-// An animation restyles the element wherever it moves, and leaves the page's own markup alone.
-function cover(element) {
-  const grey = { filter: "contrast(0)", boxShadow: "inset 0 0 0 9999px #000", backgroundColor: "#000", color: "transparent" };
-  shared.covers.push(element.animate([grey, grey], { duration: 1, iterations: Infinity }));
-  return DONE;
-}
-
-function blur() {
-  let element = document.activeElement;
-  while (element && shadowOf(element)?.activeElement) element = shadowOf(element).activeElement;
-  if (element?.contentWindow) agentOf(element.contentWindow)?.blur();
-  else element?.blur();
-  if (element?.contentDocument?.body?.isContentEditable) window.focus(); // editors listen on their window
-  return DONE;
-}
-
-const aimThrough = (frame, { x, y }) => pointText(through(frame, x, y));
-const actions = { aim, aimThrough, fill, focus, select, upload, scroll, cover, element: (element) => element };
-const agent = {
-  shared, collect, through, snapshot, attach, blur, release,
-  refuseKeys: () => ((shared.guard = { pointer: false, accepts: () => false }), DONE),
-  perform(name, token, handle, value) {
-    const element = page.token === token && page.elements.get(handle);
-    return element?.isConnected && document.defaultView ? actions[name](element, value) : refuse("STALE");
-  },
-};
-for (const name of Object.keys(actions)) {
-  agent[name] = (token, handle, value) => reached.get(token)?.perform(name, token, handle, value) ?? refuse("STALE");
-}
-defineProperty(window, AGENT, { value: agent });

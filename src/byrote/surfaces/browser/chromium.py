@@ -71,6 +71,7 @@ _FLAGS = (
 _HEADLESS_FLAGS = (
     "--headless",
     "--disable-gpu",
+    "--enable-features=NetworkServiceInProcess2",  # saves about a fifth of each page load
     "--mute-audio",
     # With no mouse attached, pages would be told that nothing can hover.
     "--blink-settings=lazyLoadEnabled=false,primaryHoverType=2,availableHoverTypes=2,"

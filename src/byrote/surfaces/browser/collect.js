@@ -46,7 +46,10 @@ function labelLines(options) {
 
 function fieldFacts(element, tag) {
   if (tag === "select") {
-    return fact("@value", labelLines(element.selectedOptions)) + fact("@options", labelLines(enabledOptions(element)));
+    return (
+      fact("@value", labelLines(element.selectedOptions)) +
+      fact("@options", labelLines(enabledOptions(element)))
+    );
   }
   if (element.type === "password") passwords.add(element);
   if (passwords.has(element)) return fact("@value", element.value && "***");
@@ -61,7 +64,8 @@ function writtenFacts(element, tag) {
     if (!KEPT.has(name)) continue;
     const value = element.getAttribute(name);
     if (name === "value" && !(CONTROLS.has(tag) && VALUE_IS_WRITTEN.has(element.type))) continue;
-    if (name === "src" && (!(tag === "img" || element.type === "image") || /^\s*data:/i.test(value))) continue;
+    if (name === "src" && (!(tag === "img" || element.type === "image") || /^\s*data:/i.test(value)))
+      continue;
     facts += fact(name, value);
   }
   return facts;
@@ -88,7 +92,9 @@ function hoverMenus() {
       if (display === "none" || !(display || visibility || opacity || left || maxHeight)) continue;
       for (const selector of selectors.split(/,(?![^(]*\))/)) {
         const opener = /^(.*):hover /.exec(selector)?.[1].replaceAll(":hover", "");
-        if (opener) for (const menu of document.querySelectorAll(selector.replaceAll(":hover", ""))) menus.set(menu, opener);
+        if (opener)
+          for (const menu of document.querySelectorAll(selector.replaceAll(":hover", "")))
+            menus.set(menu, opener);
       }
     }
   };
@@ -106,8 +112,13 @@ function isConcealed(element, tag, style) {
   if (style.opacity === "0") return true;
   if (GRID_PARTS.has(tag) || tag === "html" || tag === "body") return false;
   const clips = style.overflow !== "visible" && style.display !== "inline" && style.display !== "contents";
-  if (clips && !(element.offsetHeight && element.offsetWidth) && element.offsetHeight !== undefined) return true;
-  return style.position === "absolute" && element.offsetLeft < -900 && element.offsetLeft + element.offsetWidth <= 0;
+  if (clips && !(element.offsetHeight && element.offsetWidth) && element.offsetHeight !== undefined)
+    return true;
+  return (
+    style.position === "absolute" &&
+    element.offsetLeft < -900 &&
+    element.offsetLeft + element.offsetWidth <= 0
+  );
 }
 
 function walk(path) {
@@ -125,7 +136,8 @@ function walk(path) {
     // A styled upload button hides its input, often along with a wrapper.
     let kept = "";
     if (element.firstElementChild) {
-      for (const input of element.querySelectorAll("input[type=file]")) kept += describe(input, "input", "", "");
+      for (const input of element.querySelectorAll("input[type=file]"))
+        kept += describe(input, "input", "", "");
     }
     return kept;
   }
@@ -144,13 +156,15 @@ function walk(path) {
     const add = (node) => {
       const type = node.nodeType;
       if (type === 1) inside += visit(node, pointer);
-      else if (type === 3 && shown) inside += /[^ \t\r\n]/.test(node.data) ? `,${stringify(node.data)}` : '," "';
+      else if (type === 3 && shown)
+        inside += /[^ \t\r\n]/.test(node.data) ? `,${stringify(node.data)}` : '," "';
     };
     const shadow = shadowOf(element);
     if (shadow) observe(shadow);
     const slotted = tag === "slot" ? element.assignedNodes() : null;
     if (slotted?.length) for (const node of slotted) add(node);
-    else if (tag === "details" && !element.open) for (const node of element.querySelectorAll(":scope > summary")) add(node);
+    else if (tag === "details" && !element.open)
+      for (const node of element.querySelectorAll(":scope > summary")) add(node);
     else for (let node = (shadow ?? element).firstChild; node; node = node.nextSibling) add(node);
     return inside;
   }
@@ -177,7 +191,8 @@ function walk(path) {
     const pointer = style.cursor === "pointer";
     const native = CONTROLS.has(tag) || tag === "summary" || (tag === "a" && element.hasAttribute("href"));
     const editable = !native && tag !== "html" && element.isContentEditable;
-    const sizeBefore = elements.size, controlsBefore = controls;
+    const sizeBefore = elements.size,
+      controlsBefore = controls;
     const inside = editable || CHILDLESS.has(tag) ? "" : children(element, tag, shown, pointer);
     if (!shown) return /^(," ")*$/.test(inside) ? hidden(element) : inside;
 
@@ -185,12 +200,16 @@ function walk(path) {
     if (tag !== "html" && tag !== "body") {
       const heard = handlers.get(element);
       const delegates = () =>
-        CONTAINERS.has(tag) || (tag !== "tr" && (controls > controlsBefore || elements.size - sizeBefore > BIG_CONTAINER));
+        CONTAINERS.has(tag) ||
+        (tag !== "tr" && (controls > controlsBefore || elements.size - sizeBefore > BIG_CONTAINER));
       const handled = element.onclick || element.onmousedown || (heard & CLICK && !delegates());
       if (!native && (handled || (pointer && !inPointer))) facts += fact("@click");
-      const hovers = element.onmouseover || element.onmouseenter || (heard & HOVER && elements.size - sizeBefore <= BIG_CONTAINER);
+      // A listener on something with a title is nearly always a tooltip.
+      const listens = heard & HOVER && !element.title && elements.size - sizeBefore <= BIG_CONTAINER;
+      const hovers = listens || element.onmouseover || element.onmouseenter;
       if (hovers || openers.has(element)) facts += fact("@hover");
-      if (!GRID_PARTS.has(tag) && !CHILDLESS.has(tag) && /auto|scroll/.test(style.overflow)) facts += scrollFact(element);
+      if (!GRID_PARTS.has(tag) && !CHILDLESS.has(tag) && /auto|scroll/.test(style.overflow))
+        facts += scrollFact(element);
     }
     if (native) controls++;
     const block = !/^(inline|contents|ruby|math)/.test(display);
@@ -221,7 +240,14 @@ function refresh(path) {
   }
   const status = performance.getEntriesByType("navigation")[0]?.responseStatus ?? 0;
   let head = "";
-  for (const value of [document.characterSet, path, document.URL, document.baseURI, apply(titleOf, document, []), status]) {
+  for (const value of [
+    document.characterSet,
+    path,
+    document.URL,
+    document.baseURI,
+    apply(titleOf, document, []),
+    status,
+  ]) {
     head += `${stringify(value)},`;
   }
   const started = performance.now();
@@ -246,13 +272,14 @@ function collect(path, known, since, into) {
   for (const { element, path } of page.frames) {
     const inner = element.contentWindow && agentOf(element.contentWindow);
     if (inner) inner.collect(path, known, since, into);
-    else if (element.contentWindow) into.foreign.push(`["${token}",${handles.get(element)},${stringify(path)}]`);
+    else if (element.contentWindow)
+      into.foreign.push(`["${token}",${handles.get(element)},${stringify(path)}]`);
   }
 }
 
 async function snapshot(path, known, since) {
   // Let queued work run first: a javascript: link, the form it submits, the reading of a response.
-  if (parent === window) await nextTask(), await nextTask();
+  if (parent === window) (await nextTask(), await nextTask());
   const into = { documents: [], foreign: [], timers: false, agents: new Map() };
   collect(path, known, since, into);
   reached = into.agents;

@@ -56,7 +56,8 @@ class Context:
             eventsEnabled=True,
         )
         await self._root.ask("Target.createTarget", url="about:blank", browserContextId=self._id)
-        await self.front.session.ask("Page.getFrameTree")  # answered once the window is set up
+        # Asked again, so that an unknown zone is an error and the window is known to be set up.
+        await self.front.session.ask("Emulation.setTimezoneOverride", timezoneId=self._connection.time_zone)
 
     async def close(self) -> None:
         if self._peers.pop(self._id, None):
@@ -71,10 +72,13 @@ class Context:
     def lost(self) -> bool:
         return not self.windows or self.windows[0].session.ended
 
-    @property
-    def front(self) -> Window:
+    def require_alive(self) -> None:
         if self.lost:
             raise Stop("SURFACE_LOST", "The browser window has closed or crashed. Run again for a new one.")
+
+    @property
+    def front(self) -> Window:
+        self.require_alive()
         return self.windows[-1]
 
     @property
@@ -163,7 +167,7 @@ class Context:
 
     def _forget(self, window: Window) -> None:
         window.session.end()
-        self.dialogs.pop(window, None)
+        self._dialog_closed(window, {})
         self.network.sweep()
         if window is not self.windows[0]:
             self.windows.remove(window)
@@ -196,8 +200,11 @@ class Context:
         self.dialogs[window] = Dialog(event["type"], event["message"])
         for blocked in self.windows:  # they share a process
             blocked.session.interrupt("a dialog is open")
+            blocked.frames.pause()
         self.stirred.set()
 
     def _dialog_closed(self, window: Window, _: Json) -> None:
         self.dialogs.pop(window, None)
+        for blocked in self.windows:
+            blocked.frames.resume()
         self.stirred.set()

@@ -40,7 +40,8 @@ class Session:
         if self.ended:
             raise NoAnswer("it has closed")
         number = self.tell(method, **params)
-        answer = self._waiting[number] = asyncio.get_running_loop().create_future()
+        answer: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
+        self._waiting[number] = answer
         try:
             return await answer
         finally:
@@ -94,9 +95,13 @@ class Pipe(asyncio.SubprocessProtocol):
         if b"\0" in data:
             *whole, self._unread = self._unread.split(b"\0")
             for text in whole:
-                message = json.loads(text.decode(errors="replace"))
-                if session := self.sessions.get(message.get("sessionId", "")):
-                    session.receive(message)
+                # One by one, so that a fault in a listener loses no other message.
+                asyncio.get_running_loop().call_soon(self._dispatch, text)
+
+    def _dispatch(self, text: bytearray) -> None:
+        message = json.loads(text.decode(errors="replace"))
+        if session := self.sessions.get(message.get("sessionId", "")):
+            session.receive(message)
 
     def process_exited(self) -> None:
         for session in list(self.sessions.values()):

@@ -1,12 +1,14 @@
 """Which of a window's frames are on their way to another page."""
 
 import asyncio
+import time
 from collections.abc import Callable
 
 from byrote.surfaces.browser.devtools import Json, Session
 
 # A page may ask for a navigation that never starts (its own policy forbids it, say), and no event says so.
 _START_WITHIN = 1.0
+_SHORT_REFRESH = 2.0
 
 
 class Frames:
@@ -16,6 +18,8 @@ class Frames:
         self.leaving = False  # the top frame awaits a response; the browser holds back our commands meanwhile
         self._unloaded: set[str] = set()  # frames whose load event is to come
         self._unclosed: set[str] = set()  # frames that a script is writing, which hold back those events
+        self.refreshed_at = -1.0  # when a page last acted on its `Refresh`
+        self._refreshing: set[str] = set()
         self._opened = False
         self._blank = True  # no page has arrived in this window yet
         self._tried = False
@@ -28,6 +32,10 @@ class Frames:
             {
                 "Page.frameAttached": lambda event: self.ids.add(event["frameId"]),
                 "Page.frameRequestedNavigation": self._requested,
+                "Page.frameScheduledNavigation": self._scheduled,
+                "Page.frameClearedScheduledNavigation": lambda event: self._refreshing.discard(
+                    event["frameId"]
+                ),
                 "Page.frameStartedNavigating": self._began,
                 "Page.frameNavigated": self._arrived,
                 "Page.navigatedWithinDocument": self._stayed,
@@ -41,6 +49,10 @@ class Frames:
     @property
     def loading(self) -> bool:
         return bool(self._asked or self._started)
+
+    @property
+    def refreshing(self) -> bool:
+        return bool(self._refreshing)
 
     @property
     def awaits_load(self) -> bool:
@@ -70,6 +82,15 @@ class Frames:
         self._asked[frame] = asyncio.get_running_loop().call_later(_START_WITHIN, self._gave_up, frame)
         self._moved()
 
+    def pause(self) -> None:
+        """A dialog holds up what was asked for, for as long as it is open."""
+        for timer in self._asked.values():
+            timer.cancel()
+
+    def resume(self) -> None:
+        for frame in list(self._asked):
+            self.expect(frame)
+
     def abandoned(self, frame: str, loader: str) -> None:
         """A navigation ended with no new page: it was blocked, had no content, or became a download."""
         if self._started.get(frame) == loader:
@@ -88,7 +109,13 @@ class Frames:
         self.leaving &= frame != self.top
         self._moved()
 
+    def _scheduled(self, event: Json) -> None:
+        if event["reason"].endswith("Refresh") and event["delay"] <= _SHORT_REFRESH:
+            self._refreshing.add(event["frameId"])
+
     def _requested(self, event: Json) -> None:
+        if event["frameId"] in self._refreshing:
+            self.refreshed_at = time.time()
         if event["disposition"] == "currentTab":
             self._opened = self.opening
             self.expect(event["frameId"])
@@ -116,6 +143,7 @@ class Frames:
             for inner in self.ids - {frame}:  # a change of process drops frames without a word
                 self._detached({"frameId": inner})
         self._unloaded.add(frame)
+        self._refreshing.discard(frame)
         self._unclosed.discard(frame)
         self._moved()
 
@@ -149,6 +177,7 @@ class Frames:
     def _detached(self, event: Json) -> None:
         self.ids.discard(event["frameId"])
         self._unclosed.discard(event["frameId"])
+        self._refreshing.discard(event["frameId"])
         self._shown.pop(event["frameId"], None)
         self._stop_expecting(event["frameId"])
         self._stopped(event)

@@ -4,7 +4,7 @@ from byrote.errors import Stop
 from byrote.surfaces.browser.devtools import Json
 
 _MODIFIERS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
-_MOVING = "PageUp PageDown End Home ArrowLeft ArrowUp ArrowRight ArrowDown".split()
+_MOVING = ("PageUp", "PageDown", "End", "Home", "ArrowLeft", "ArrowUp", "ArrowRight", "ArrowDown")
 _NAMED = (
     {"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, "Insert": 45, "Delete": 46}
     | {name: number for number, name in enumerate(_MOVING, 33)}

@@ -89,9 +89,8 @@ class Network:
         request, whole = _request(event, self.charset)
         # The browser reports no progress for some requests, such as that of a link with `download`.
         reported = "networkId" in event
-        flight = self._flights.setdefault(
-            event.get("networkId", paused), _Flight(window, event["frameId"], request.url)
-        )
+        key = event["networkId"] if reported else paused
+        flight = self._flights.setdefault(key, _Flight(window, event["frameId"], request.url))
         if flight.request and request.redirected:
             flight.request.status = flight.request.status or 302  # a beacon's hop is reported too late
             flight.request.done = True

@@ -42,7 +42,10 @@ class Browser:
             await context.start()
         except NoAnswer as why:
             await context.close()
-            raise Stop("SURFACE_LOST", f"The browser could not open a window: {why}. Run again.") from None
+            raise Stop(
+                "SURFACE_LOST",
+                f"The browser could not open a window: {why}. Check the profile and run again.",
+            ) from None
         return BrowserSurface(context)
 
     async def close(self) -> None:

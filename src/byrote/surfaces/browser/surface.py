@@ -34,6 +34,8 @@ class BrowserSurface:
         return context.loading and not context.dialogs and not context.lost
 
     async def open(self, url: str) -> None:
+        if not url.lower().startswith(("http://", "https://")):
+            raise Stop("UNSUPPORTED", "The browser opens only web addresses. Begin with http:// or https://.")
         self._context.open(url)
 
     async def snapshot(self) -> Snapshot:
@@ -52,14 +54,17 @@ class BrowserSurface:
         documents = context.front.documents
         if context.dialogs:
             return Snapshot(documents, next(iter(context.dialogs.values())))
+        timers |= window.frames.refreshing
         loading |= context.navigations != navigations
-        return Snapshot(documents, None, loading, fetching or context.fetching, timers, context.late)
+        late = context.late or window.frames.refreshed_at >= context.acted_at / 1000
+        return Snapshot(documents, None, loading, fetching or context.fetching, timers, late)
 
     async def changed(self, timeout: float) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(min(timeout, _LOOK_AGAIN)):
                 await self._context.stirred.wait()
         self._context.stirred.clear()
+        self._context.require_alive()
 
     async def click(self, handle: Handle) -> None:
         for _ in range(_CLICK_ATTEMPTS):
@@ -132,7 +137,8 @@ class BrowserSurface:
 
     async def answer(self, accept: bool, text: str = "") -> None:
         context = self._context
-        if not context.front or not context.dialogs:
+        context.require_alive()
+        if not context.dialogs:
             raise Stop("STALE", "No dialog is open. Look at the screen again.")
         context.begin_action()
         context.answer(next(iter(context.dialogs)), accept, text)
@@ -175,7 +181,8 @@ class BrowserSurface:
             return _unless_refused(await window.call(realm, name, *arguments))
         except NoAnswer:
             window.tell(realm, "release")
-            if self._context.front and self._context.dialogs:
+            self._context.require_alive()
+            if self._context.dialogs:
                 raise Stop("COVERED", "A dialog is in the way. Answer it first.") from None
             raise Stop("STALE", _GONE) from None
 
@@ -185,7 +192,8 @@ class BrowserSurface:
             return _unless_refused(await window.call(seen.realm, name, seen.token, handle.element, value))
         except NoAnswer as why:
             window.tell(seen.realm, "release")
-            if self._context.front and "Cannot find context" in str(why):
+            self._context.require_alive()
+            if "Cannot find context" in str(why):
                 raise Stop("STALE", _GONE) from None
             return None
 
@@ -208,8 +216,9 @@ class BrowserSurface:
                 await self._prepare(window, realm, "refuseKeys")
             thief = await self._deliver(window, seen, "Input.dispatchKeyEvent", events)
             for realm in others:
-                with suppress(NoAnswer):
-                    thief = thief or (not self._blocked(window) and await window.call(realm, "release"))
+                if not thief and not self._blocked(window):
+                    with suppress(NoAnswer):
+                        thief = await window.call(realm, "release")
         finally:
             for realm in others:
                 window.tell(realm, "release")
@@ -225,7 +234,7 @@ class BrowserSurface:
             if not self._blocked(window):
                 return str(await window.call(seen.realm, "release"))
         window.tell(seen.realm, "release")
-        _ = self._context.front  # raises if the interruption was the browser's death
+        self._context.require_alive()
         return ""
 
     def _blocked(self, window: Window) -> bool:

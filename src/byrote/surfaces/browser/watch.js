@@ -1,6 +1,6 @@
-// Notices what changes a page. With collect.js and aim.js, it runs in each frame before the page's own
-// scripts, as the body of one function. Pages replace globals and array methods freely, so the globals
-// are captured here and arrays are only indexed, pushed and looped over.
+// Notices what changes a page. With the other scripts here, it runs in each frame before the page's own,
+// as the body of one function. Pages replace globals and array methods freely, so the globals are
+// captured here, and the methods that old libraries rewrite (map, filter, find, from) are never used.
 
 const { Map, Set, WeakMap, WeakSet, Promise, MutationObserver, Event, DataTransfer, File } = window;
 const { Uint8Array, WritableStream, performance, scheduler, navigation, getComputedStyle, atob } = window;
@@ -15,7 +15,9 @@ const CHAIN_LINKS = 4;
 const POLL_DELAY = 100;
 const CHANGES = `input change reset scroll resize load error toggle focusin focusout mouseover mouseout click
   keyup hashchange transitionrun transitionend transitioncancel animationstart animationend`.split(/\s+/);
-const CLICK = 1, HOVER = 2, KEYS = 4;
+const CLICK = 1,
+  HOVER = 2,
+  KEYS = 4;
 const HANDLERS = new Map();
 for (const type of ["click", "mousedown", "mouseup", "pointerdown"]) HANDLERS.set(type, CLICK);
 for (const type of ["mouseover", "mouseenter", "pointerover", "pointerenter"]) HANDLERS.set(type, HOVER);
@@ -75,7 +77,17 @@ function watch() {
   for (const type of ["resize", "hashchange"]) apply(addEventListener, window, [type, touch]);
   for (const type of GUARDED) apply(addEventListener, window, [type, guard, true]);
   apply(addEventListener, window, ["formdata", blameTimer, true]);
+  apply(addEventListener, window, ["change", holdFiles, true]);
   if (navigation) apply(addEventListener, navigation, ["navigate", navigating]);
+}
+
+// A file that a person picks stays on disk, and would be missing from the request that the gate sees.
+async function holdFiles({ isTrusted, target }) {
+  if (!isTrusted || !target.files?.length) return;
+  const [first] = target.files;
+  const held = new DataTransfer();
+  for (const file of target.files) held.items.add(new File([await file.arrayBuffer()], file.name, file));
+  if (target.files[0] === first) target.files = held.files;
 }
 
 function navigating(event) {
@@ -110,7 +122,8 @@ after(window, "fetch", async (_, given, answer) => {
     await (await answer).clone().body?.pipeTo(new WritableStream());
   } catch {}
 });
-for (const name of ["clearTimeout", "clearInterval"]) after(window, name, (_, given) => timers.delete(given[0]) && wake());
+for (const name of ["clearTimeout", "clearInterval"])
+  after(window, name, (_, given) => timers.delete(given[0]) && wake());
 
 for (const [kind, names] of [
   [HTMLInputElement, ["value", "checked"]],

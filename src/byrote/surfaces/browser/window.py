@@ -18,7 +18,9 @@ REPORT = "__byroteReport"
 
 @cache
 def page_script() -> str:
-    parts = "".join((files(__package__) / f"{name}.js").read_text() for name in ("watch", "collect", "aim"))
+    parts = "".join(
+        (files(__package__) / f"{name}.js").read_text() for name in ("watch", "collect", "aim", "enter")
+    )
     constants = json.dumps([AGENT, REPORT, ATTRIBUTES, sorted(BLOCK_TAGS)])
     body = f"'use strict'; if (window[AGENT]) return;\n{parts}"
     return f"((AGENT, REPORT, ATTRIBUTES, BLOCK_TAGS) => {{ {body} }})(...{constants})"
