@@ -6,7 +6,8 @@ from itertools import count
 import pytest
 
 from byrote.errors import SetupError, Stop, UsageError
-from byrote.ledger import Busy, Claim, Ledger, Repeat, Unsettled
+from byrote.ledger.claim import Busy, Claim, Repeat, Unsettled
+from byrote.ledger.ledger import Ledger
 
 DAY = timedelta(days=1)
 SUCCESS = {"status": "success", "outputs": {"receipt": "R1"}}

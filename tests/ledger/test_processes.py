@@ -9,14 +9,16 @@ from datetime import timedelta
 
 import pytest
 
-from byrote.ledger import Claim, Ledger, Repeat, Unsettled
+from byrote.ledger.claim import Busy, Claim, Repeat, Unsettled
+from byrote.ledger.ledger import Ledger
 from byrote.ledger.faults import FAULT_POINTS
 
 WRITER = """
 import os, sys
 from datetime import timedelta
 from pathlib import Path
-from byrote.ledger import Claim, Ledger
+from byrote.ledger.claim import Busy, Claim, Repeat, Unsettled
+from byrote.ledger.ledger import Ledger
 from byrote.ledger.faults import fault_point
 
 print("ready", flush=True)

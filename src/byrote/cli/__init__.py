@@ -1,1 +1,54 @@
 """The commands, and the process that keeps a drive alive between them."""
+
+import os
+import sys
+
+import typer
+
+from byrote.cli import catalogue, drive, machine, running, runs, teaching
+from byrote.cli.output import Reply, mode, show
+from byrote.errors import ByroteError, SetupError, UsageError
+
+app = typer.Typer(
+    help="Teach a task in a legacy back-office UI once, then call it as a typed function.\n\n"
+    "Every command takes --json, to print one JSON object, and --workspace FOLDER.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for part in (machine, teaching, catalogue, running):
+    app.add_typer(part.commands)
+app.add_typer(drive.commands, name="drive")
+app.add_typer(runs.commands, name="runs")
+
+
+def main() -> None:
+    try:
+        reply = app(_without_global_options(sys.argv[1:]), prog_name="byrote", standalone_mode=False)
+    except ByroteError as error:
+        reply = Reply.of(error)
+    except typer.TyperException as error:
+        reply = Reply.of(UsageError("BAD_USAGE", error.format_message()))
+    except typer.Abort:
+        reply = Reply.of(ByroteError("CANCELLED", "Cancelled."))
+    except OSError as error:
+        reply = Reply.of(SetupError("SYSTEM", f"{error}. Check that the folder exists and may be written."))
+    sys.exit(show(reply) if isinstance(reply, Reply) else reply)
+
+
+def _without_global_options(arguments: list[str]) -> list[str]:
+    """These two may stand anywhere on the line."""
+    rest, remaining = [], iter(arguments)
+    mode.json = "--json" in arguments[: arguments.index("--") if "--" in arguments else None]
+    for argument in remaining:
+        name, equals, value = argument.partition("=")
+        if argument == "--":
+            rest += [argument, *remaining]
+        elif name == "--workspace":
+            os.environ["BYROTE_WORKSPACE"] = value if equals else next(remaining, "")
+            if not os.environ["BYROTE_WORKSPACE"]:
+                raise UsageError("BAD_USAGE", "--workspace needs a folder.")
+        elif argument != "--json":
+            rest.append(argument)
+    return rest

@@ -15,7 +15,7 @@ Attributes are those in `ATTRIBUTES` that the element has, as written, and these
 
 | Fact | Meaning |
 |---|---|
-| `@value` | A field's present value. For a select, the chosen labels, one a line. For a password, `***` or nothing. For a file input, the file's name |
+| `@value` | A field's value: a select's chosen labels (one a line), `***` for a password, a file's name |
 | `@options` | A select's enabled option labels, one a line |
 | `@checked` | A checkbox or radio button is on |
 | `@editable` | The root of an editable region, with its text in `@value` and no children |

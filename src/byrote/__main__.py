@@ -1,0 +1,3 @@
+from byrote.cli import main
+
+main()

@@ -1,0 +1,84 @@
+"""The steps of a capability or of a sign-in."""
+
+from functools import cached_property
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from byrote.locate.shown import Shown
+from byrote.locate.target import Strict, Target
+from byrote.locate.template import names_in
+
+Verb = Literal["click", "fill", "select", "check", "press", "hover", "upload"]
+Effect = Literal["read", "write"]
+ENTERING: tuple[Verb, ...] = ("fill", "select", "check", "upload")
+
+
+class Answer(Strict):
+    """A native dialog, answered only if its text matches."""
+
+    text: str
+    accept: bool
+    reply: str | None = None
+
+
+class Fact(Strict):
+    """What the record shows once a write is made: in a place on its screen, or in an output."""
+
+    text: str
+    target: Target | None = None
+    output: str | None = None
+
+
+class ReadBack(Strict):
+    """How to see, from a fresh start, whether a write was made."""
+
+    path: tuple[int, ...] = Field((), description="The steps that open the record.")
+    capability: str | None = Field(None, description="A read capability to run in place of a path.")
+    given: tuple[Shown, ...] = ()
+    shows: tuple[Fact, ...] = ()
+    adds: dict[str, str] = Field({}, description='A new entry: text by column heading, or under "".')
+
+
+class Act(Strict):
+    do: Verb
+    intent: str | None = None
+    given: tuple[Shown, ...] = Field((), description="The checkpoint: whose record must be on screen.")
+    target: Target
+    value: str | None = None
+    effect: Effect = "read"
+    holds: tuple[int, ...] = Field((), description="Steps whose fields must still hold what was entered.")
+    dialogs: tuple[Answer, ...] = ()
+    sends: tuple[str, ...] = Field((), description="The kinds of request that it sent to read.")
+    writes: tuple[str, ...] = Field((), description="The kinds of request that it sent to write.")
+    then: tuple[Shown, ...] = Field((), description="What the screen showed once the write was made.")
+    read_back: ReadBack | None = None
+    optional: bool = Field(False, description="Skipped when its target does not appear.")
+    reveals: bool = Field(False, description="It only opens a menu, so is skipped when that is open.")
+    keep_focus: bool = Field(False, description="The next step needs the field's suggestions open.")
+    pace: Literal["prompt", "late", "restless"] = Field(
+        "prompt", description="`late`: timers finish the page. `restless`: its requests never end."
+    )
+    turns: tuple[str, ...] = Field((), description="The kinds of request that turn its list's pages.")
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The inputs, outputs and secrets that it cannot do without."""
+        return (*names_in(self.value or ""), *self.target.keys)
+
+
+class Read(Strict):
+    do: Literal["read"]
+    intent: str | None = None
+    given: tuple[Shown, ...] = ()
+    output: str
+    target: Target | None = Field(None, description="None for a file, which is the last one downloaded.")
+    pick: str | None = Field(None, description="The text around the value, with `{value}` in its place.")
+    turns: tuple[str, ...] = ()
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return self.target.keys if self.target else ()
+
+
+Step = Annotated[Act | Read, Field(discriminator="do")]

@@ -1,0 +1,104 @@
+"""Options that several commands share."""
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+
+from typer import Argument, Option
+
+from byrote.errors import UsageError
+
+if TYPE_CHECKING:
+    from byrote.workspace.asynchronous import AsyncWorkspace
+
+T = TypeVar("T")
+Many = list[str] | None
+
+Name = Annotated[str, Argument(metavar="NAME", help="The capability.")]
+Params = Annotated[Many, Option("--param", metavar="K=V", help="An input.")]
+Examples = Annotated[
+    Many,
+    Option(
+        "--param",
+        metavar="K[:TYPE]=V",
+        help="An example input: string, integer, decimal, money, date, boolean or file.",
+    ),
+]
+Secrets = Annotated[
+    Many, Option("--secret", metavar="K", help="A secret, from BYROTE_SECRET_<K> or the keyring.")
+]
+Also = Annotated[Many, Option("--also", metavar="K=V", help="A second example, for the proof.")]
+AllowWrites = Annotated[bool, Option("--allow-writes", help="Let teaching change records. It really does.")]
+Headed = Annotated[bool, Option("--headed", help="Show the browser.")]
+Engine = Annotated[
+    Literal["auto", "browser", "direct"], Option(help="`direct` uses no browser, and runs no scripts.")
+]
+Budget = Annotated[
+    Many, Option("--budget", metavar="K=N", help="steps, seconds, step_seconds, tokens or cost.")
+]
+Url = Annotated[str | None, Option("--url", help="Replaces the URL that teaching started from.")]
+Tenant = Annotated[str | None, Option("--tenant", help="A tenant in the app profile.")]
+Optional = Annotated[Many, Option("--optional", metavar="K", help="An input that callers may leave out.")]
+Sensitive = Annotated[Many, Option("--sensitive", metavar="K", help="An input to mask in evidence.")]
+App = Annotated[str | None, Option("--app", help="The app profile to use or create.")]
+Origins = Annotated[
+    Many, Option("--allow-origin", metavar="ORIGIN", help="Another origin that the app needs.")
+]
+SignInOrigins = Annotated[
+    Many, Option("--sign-in-origin", metavar="ORIGIN", help="Another origin that may be given secrets.")
+]
+Network = Annotated[
+    Many,
+    Option(
+        "--network",
+        metavar="K=V",
+        help="basic_user, basic_secret, ca_file, client_certificate, proxy, locale or time_zone.",
+    ),
+]
+
+
+def pairs(given: Many, option: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for pair in given or ():
+        key, equals, value = pair.partition("=")
+        if not (equals and key):
+            raise UsageError("BAD_USAGE", f"{option} takes NAME=VALUE, as in {option} member_id=1001.")
+        if key in found:
+            raise UsageError("BAD_USAGE", f"{option} {key} is given twice. Give it once.")
+        found[key] = value
+    return found
+
+
+def setting(
+    secret: Many, allow_writes: bool, optional: Many, sensitive: Many, app: str | None, origins: Many,
+    sign_in_origins: Many, network: Many, budget: Many, engine: str,
+) -> dict[str, Any]:  # fmt: skip
+    return {
+        "secrets": secret or [],
+        "allow_writes": allow_writes,
+        "optional": optional or [],
+        "sensitive": sensitive or [],
+        "app": app,
+        "allow_origins": origins or [],
+        "sign_in_origins": sign_in_origins or [],
+        "network": pairs(network, "--network"),
+        "budget": pairs(budget, "--budget"),
+        "engine": engine,
+    }
+
+
+def workspace() -> "AsyncWorkspace":
+    from byrote.workspace.asynchronous import AsyncWorkspace
+
+    return AsyncWorkspace()
+
+
+def in_workspace(work: Callable[["AsyncWorkspace"], Awaitable[T]], headed: bool = False) -> T:
+    import asyncio
+
+    from byrote.workspace.asynchronous import AsyncWorkspace
+
+    async def run() -> T:
+        async with AsyncWorkspace(headed=headed) as opened:
+            return await work(opened)
+
+    return asyncio.run(run())

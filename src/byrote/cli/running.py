@@ -1,0 +1,102 @@
+"""Commands that run a capability."""
+
+import json
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Option, Typer
+
+from byrote.cli import options as o
+from byrote.cli.output import Reply, confirmed
+
+if TYPE_CHECKING:
+    from byrote.capability.library import Plan
+    from byrote.capability.result import Result
+
+commands = Typer()
+_EFFECTS = {
+    "verified": "made, and read back from the record",
+    "seen": "made, by the app's own word; not read back",
+    "not_made": "not made",
+    "partial": "made, but not as asked",
+    "uncertain": "may have been made",
+}
+
+
+def result_text(result: "Result", steps: bool = False) -> str:
+    lines = [
+        f"{name}: {v if isinstance(v, str) else json.dumps(v, ensure_ascii=False)}"
+        for name, v in result.outputs.items()
+    ]
+    if ending := result.error or result.outcome:
+        place = f" at step {result.error.step}" if result.error and result.error.step else ""
+        lines.append(f"{ending.code}{place}: {ending.message}")
+    lines += [f"write of step {write.step}: {_EFFECTS[write.effect]}" for write in result.writes]
+    for step in result.steps:
+        if steps:
+            lines.append(
+                f"{step.step:>2}. {step.text} (found by {', '.join(step.found_by) or 'its headings'})"
+            )
+        lines += [f"drift at step {step.step}: {drift}" for drift in step.drift]
+    lines += [f"recovered: {recovery.message}" for recovery in result.recoveries]
+    status = "dry run" if result.dry_run and result.status == "success" else result.status
+    if result.run_id:
+        lines.append(f"{status} in {result.ms / 1000:.2f} s ({result.engine}), run {result.run_id}")
+    return "\n".join(lines)
+
+
+def _ask(plan: "Plan", inputs: dict[str, str]) -> bool:
+    listed = "".join(f"\n  {name} = {value}" for name, value in inputs.items())
+    return confirmed(f"{plan.capability.name} will write, with:{listed}\nGo ahead?")
+
+
+@commands.command()
+def replay(
+    name: o.Name,
+    param: o.Params = None,
+    url: o.Url = None,
+    tenant: o.Tenant = None,
+    yes: Annotated[bool, Option("--yes", help="Approve this run's write.")] = False,
+    key: Annotated[str | None, Option(help="An idempotency key: the same key never writes twice.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Go up to the write, and stop.")] = False,
+    steps: Annotated[
+        bool, Option("--steps", help="List each step, and the evidence that found its control.")
+    ] = False,
+    engine: o.Engine = "auto",
+    handoff: Annotated[Literal["none"], Option(help="Who takes over a run that is stuck.")] = "none",
+    budget: o.Budget = None,
+    headed: o.Headed = False,
+) -> Reply:
+    """Run the newest approved version of a capability."""
+    from byrote.capability.result import EXIT_CODES
+
+    inputs, limits = o.pairs(param, "--param"), o.pairs(budget, "--budget")
+    result = o.in_workspace(
+        lambda w: w.replay(
+            name,
+            inputs,
+            engine,
+            tenant=tenant,
+            url=url,
+            key=key,
+            yes=yes or _ask,
+            dry_run=dry_run,
+            budget=limits,
+        ),
+        headed,
+    )
+    return Reply(result.model_dump(mode="json"), result_text(result, steps), EXIT_CODES[result.status])
+
+
+@commands.command()
+def allow(
+    name: o.Name,
+    param: o.Params = None,
+    minutes: Annotated[float, Option(min=0, max=10_080, help="How long the approval lasts.")] = 15,
+    url: o.Url = None,
+    tenant: o.Tenant = None,
+) -> Reply:
+    """Approve one write with exactly these inputs, for someone else to run."""
+    o.workspace().allow(name, o.pairs(param, "--param"), minutes=minutes, tenant=tenant, url=url)
+    return Reply(
+        {"status": "success"}, f"One run of {name} with these inputs may write, within {minutes:g} minutes."
+    )

@@ -1,0 +1,116 @@
+"""Enforce an app's policy, and its tenant's restrictions, on inputs, actions and requests."""
+
+import posixpath
+from collections.abc import Mapping
+from decimal import Decimal, InvalidOperation
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from urllib.parse import unquote, urlsplit
+
+from byrote.capability.profile import Limit, Policy, Restrictions
+from byrote.errors import Stop, UsageError
+from byrote.screen.model import Node
+from byrote.screen.request import Request
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+@lru_cache(maxsize=256)
+def origin_of(url: str) -> str:
+    """Scheme, host and port as a browser writes them, or "" if it is not a web address."""
+    try:
+        parts = urlsplit(url)
+        host, port = parts.hostname, parts.port
+    except ValueError:
+        return ""
+    if parts.scheme not in _DEFAULT_PORTS or not host or "\\" in parts.netloc:
+        return ""
+    host = f"[{host}]" if ":" in host else host
+    return f"{parts.scheme}://{host}" + ("" if port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{port}")
+
+
+def checked_url(url: str) -> str:
+    if not origin_of(url):
+        raise UsageError("BAD_URL", f"{url!r} is not a web address. Give one such as http://127.0.0.1:8000/.")
+    if "@" in urlsplit(url).netloc:
+        raise UsageError("BAD_URL", "Keep credentials out of the URL. Use --network basic_user=NAME instead.")
+    return url
+
+
+class Rules:
+    def __init__(self, url: str, policy: Policy, overlay: Restrictions) -> None:
+        self.policy = policy
+        self._layers = (policy, overlay)
+        self.secret_origins = tuple(origin_of(checked_url(each)) for each in (url, *policy.sign_in_origins))
+        self.origins = (*self.secret_origins, *(origin_of(checked_url(each)) for each in policy.origins))
+        self.limits_routes = any(layer.routes is not None or layer.deny_routes for layer in self._layers)
+
+    def forbids(self, request: Request) -> str | None:
+        """Why this request may not leave, if it may not."""
+        origin = origin_of(request.url)
+        if origin not in self.origins:
+            return f"{origin or 'its address'} is not an allowed origin"
+        if not self.limits_routes:
+            return None
+        parts = urlsplit(request.url)
+        # As the server would read it, so that %61dmin and a/../admin do not slip by.
+        path = posixpath.normpath("/" + unquote(parts.path).lstrip("/"))
+        path += "/" * (parts.path.endswith("/") and path != "/")
+        forms = [path, f"{path}?{unquote(parts.query)}"]
+        forms += [f"{path}?{name}={value}" for name, value in request.fields()]
+        for layer in self._layers:
+            if any(_on_route(route, request.method, forms) for route in layer.deny_routes):
+                return "its route is denied by the app's policy"
+            listed = layer.routes is None or any(_on_route(r, request.method, forms) for r in layer.routes)
+            if not listed and not request.asset:
+                return "its route is not among those that the app's policy allows"
+        return None
+
+    def check_action(self, verb: str, node: Node) -> None:
+        touched = [node]
+        if verb == "press" and node.form:  # Enter presses the form's first button
+            touched += [control for control in node.form.controls if control.submits][:1]
+        elif node.cell is node and node.row:
+            touched += [n for n in node.page.nodes[node.index : node.row.end] if n.column == node.column]
+        for layer in self._layers:
+            if layer.actions is not None and verb not in layer.actions:
+                raise Stop("POLICY", f"The app's policy does not allow the action {verb!r}.")
+            for pattern in layer.never_touch:
+                if any(fnmatchcase(each.name.casefold(), pattern.casefold()) for each in touched):
+                    raise Stop("POLICY", f'The app\'s policy says never to touch "{pattern}".')
+
+    def check_inputs(self, inputs: Mapping[str, str]) -> None:
+        for layer in self._layers:
+            if breach := _breach(layer.limits, inputs):
+                raise Stop("POLICY", f"The app's policy does not allow this: {breach}.")
+
+    def approves(self, capability: str, inputs: Mapping[str, str]) -> bool:
+        """Whether a standing approval covers this write. A limit on an absent input covers nothing."""
+        limits = self.policy.standing_approvals.get(capability)
+        return limits is not None and limits.keys() <= inputs.keys() and not _breach(limits, inputs)
+
+
+def _on_route(route: str, method: str, forms: list[str]) -> bool:
+    wanted, _, pattern = route.partition(" ") if not route.startswith(("/", "*")) else ("", "", route)
+    pattern = pattern.strip().casefold().replace("[", "[[]").replace("?", "[?]")
+    return wanted.upper() in ("", method) and any(fnmatchcase(form.casefold(), pattern) for form in forms)
+
+
+def _breach(limits: Mapping[str, Limit], inputs: Mapping[str, str]) -> str | None:
+    for name, limit in limits.items():
+        if name not in inputs:
+            continue
+        if limit.one_of is not None and inputs[name] not in limit.one_of:
+            return f"{name} must be one of {', '.join(limit.one_of)}"
+        if limit.min is None and limit.max is None:
+            continue
+        try:
+            number = Decimal(inputs[name])
+            # A negative payment is a payment the other way, so with no `min` the cap holds both ways.
+            if limit.max is not None and (number if limit.min is not None else abs(number)) > limit.max:
+                return f"{name} may be at most {limit.max}"
+            if limit.min is not None and number < limit.min:
+                return f"{name} must be at least {limit.min}"
+        except InvalidOperation:
+            return f"{name} must be a plain number"
+    return None

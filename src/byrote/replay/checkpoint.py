@@ -1,0 +1,71 @@
+"""What must be true before a step: the right record, the entered values, and its own target."""
+
+from collections.abc import Iterable
+
+from byrote.capability.steps import Act, Read
+from byrote.errors import Stop
+from byrote.locate.find import find
+from byrote.locate.shown import Shown, holds
+from byrote.locate.target import Found, Missing
+from byrote.locate.template import Context, names_in
+from byrote.screen.model import Node
+from byrote.screen.tree import Screen
+from byrote.session.entries import holds_entry, options_for
+
+
+def wrong_record(given: Iterable[Shown], screen: Screen, context: Context) -> Stop | None:
+    for shown in given:
+        if all(name in context.values for name in names_in(shown.text)):
+            verdict = holds(shown, screen, context)
+            if verdict is False:
+                return Stop("WRONG_RECORD", f"Another record is on the screen: it is not so that {shown}.")
+            if verdict is None:
+                return Stop("CHECKPOINT", f"Expected a screen on which {shown}.")
+    return None
+
+
+def changed_entry(entered: Iterable[tuple[Act, Node]], screen: Screen, context: Context) -> Stop | None:
+    for step, typed_into in entered:
+        pages = (page for page in screen.pages if page.document.id == typed_into.page.document.id)
+        node = next((n for page in pages for n in page.controls if n.handle == typed_into.handle), None)
+        if node is None and isinstance(found := find(step.target, screen, context), Found):
+            node = found.node
+        if node is None or not holds_entry(step.do, step.value or "", node, context):
+            now = (
+                "is gone"
+                if node is None
+                else f'holds "{node.value}"'
+                if len(node.value or "") < 200
+                else "differs"
+            )
+            return Stop(
+                "ENTRY_CHANGED", f"{step.value} was entered, but {step.target} {now}. Nothing was sent."
+            )
+    return None
+
+
+def located(step: Act | Read, screen: Screen, context: Context) -> Found | Missing | Stop:
+    """The step's target. `Missing` is left for a key that this part of a list lacks."""
+    assert step.target is not None
+    found = find(step.target, screen, context, writes=isinstance(step, Act) and step.effect == "write")
+    if isinstance(found, Missing):
+        return found if found.reason == "no_such_key" else not_found(step, found)
+    if isinstance(step, Act):
+        if found.node.disabled:
+            return Stop("DISABLED", f"{_opening(step)} is disabled.")
+        if step.do == "select" and len(options := options_for(step.value or "", found.node, context)) != 1:
+            count = f"{len(options)} options" if options else "no option"
+            return Stop("NO_OPTION", f'{_opening(step)} has {count} for "{context.fill(step.value or "")}".')
+    return found
+
+
+def not_found(step: Act | Read, missing: Missing) -> Stop:
+    if missing.reason == "ambiguous":
+        return Stop("AMBIGUOUS", f"Cannot tell which is {step.target}: {missing.detail}.")
+    if missing.reason == "unconfirmed":
+        return Stop("UNCONFIRMED", f"Found one row, but {missing.detail}.")
+    return Stop("TARGET_NOT_FOUND", f"Could not find {step.target}{missing.detail and ': '}{missing.detail}.")
+
+
+def _opening(step: Act) -> str:
+    return "T" + str(step.target)[1:]

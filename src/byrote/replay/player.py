@@ -1,0 +1,240 @@
+"""Take a capability's steps, one by one, on a session."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from pathlib import PurePath
+from time import monotonic
+from typing import Any
+from urllib.parse import urljoin
+
+from byrote.capability.bindings import as_text, bind
+from byrote.capability.explain import step_text
+from byrote.capability.formats import Formats
+from byrote.capability.library import Plan
+from byrote.capability.profile import KnownScreen
+from byrote.capability.result import StepReport
+from byrote.capability.steps import ENTERING, Act, Read
+from byrote.capability.values import read_value
+from byrote.errors import Stop
+from byrote.guard.budget import Meter
+from byrote.guard.private import private_dir, write_private
+from byrote.locate.shown import OPENED
+from byrote.locate.target import Found, Missing
+from byrote.locate.template import Binding, Context, pick
+from byrote.replay.checkpoint import changed_entry, located, not_found, wrong_record
+from byrote.replay.paging import look_further, read_table
+from byrote.replay.permits import Permits
+from byrote.replay.race import Race, Sequel
+from byrote.replay.report import Answered, Report
+from byrote.screen.messages import says_busy
+from byrote.screen.model import Node
+from byrote.screen.tree import Screen
+from byrote.session.entries import options_for
+from byrote.session.session import Permit, Session
+
+Numbered = tuple[int | None, Act | Read]
+OnWrite = Callable[[int, Act], Awaitable[None]]
+NO_INPUT = ("STALE", "COVERED", "DISABLED", "NO_OPTION", "FOCUS_LOST")
+"""Stops after which the app has received nothing, so the action can be tried again."""
+
+
+class Player:
+    def __init__(
+        self, session: Session, plan: Plan, context: Context, formats: Formats, meter: Meter, report: Report
+    ) -> None:
+        self.session = session
+        self.plan = plan
+        self.context = Context(dict(context.values), context.base_url, context.wording)
+        self.formats = formats
+        self.meter = meter
+        self.report = report
+        self.race = Race(session, plan, self.context, meter, report, self._dismiss)
+        self.permits = Permits(self.context, *plan.request_kinds)
+        self.from_old_page = False
+        self._entered: dict[int, tuple[Act, Node]] = {}
+        self._downloads_before = len(session.surface.downloads)
+
+    async def open_first_page(self) -> None:
+        capability = self.plan.capability
+        start = self.context.fill_url(capability.start)
+        self.race.sequel = Sequel(0, before=self.session.screen)
+        await self.session.open(urljoin(self.session.site.url, start), self.permits.reading(capability.opens))
+
+    async def play(self, steps: Sequence[Numbered], on_write: OnWrite | None = None) -> None:
+        """Steps of the profile's have no number, and are left out of the report."""
+        index = 0
+        while index < len(steps):
+            number, step = steps[index]
+            self.report.at_step = number or self.report.at_step
+            if self._lacks_input(step):
+                index += 1
+                continue
+            if isinstance(step, Act) and (step.optional or step.reveals):
+                skipped = await self._skippable(steps[index:])
+                index += skipped
+                if skipped:
+                    continue
+            if isinstance(step, Read):
+                await self._read(number or 0, step)
+            elif step.effect == "write":
+                assert on_write is not None and number is not None
+                await on_write(number, step)
+            else:
+                await self.perform(number, step, partial(self.permits.reading, step.sends))
+            index += 1
+
+    def _lacks_input(self, step: Act | Read) -> bool:
+        inputs = self.plan.capability.inputs
+        return any(name in inputs and name not in self.context.values for name in step.names)
+
+    async def _skippable(self, steps: Sequence[Numbered]) -> int:
+        """How many steps to pass over: menus that are open already, and screens that did not appear."""
+        actions = [step for _, step in steps]
+        end = next(
+            (i for i, s in enumerate(actions) if isinstance(s, Read) or not (s.optional or s.reveals)), None
+        )
+        choices = actions if end is None else actions[: end + 1]
+        optional = isinstance(choices[0], Act) and choices[0].optional
+
+        def goal(screen: Screen) -> int | Stop:
+            order = range(len(choices)) if optional else reversed(range(len(choices)))
+            for index in order:
+                if index and self.is_ready(choices[index], screen, exactly=not optional):
+                    return index
+                if not index and self.is_ready(choices[0], screen):
+                    return 0
+            wanted = choices[-1] if optional else choices[0]
+            return len(choices) if end is None else not_found(wanted, Missing("absent"))
+
+        return await self.race.until(goal, thorough=optional)
+
+    def is_ready(self, step: Act | Read, screen: Screen, exactly: bool = False) -> bool:
+        if step.target is None or step.target.role == "table":
+            return not exactly
+        found = located(step, screen, self.context)
+        return isinstance(found, Found) and found.exact if exactly else not isinstance(found, Stop)
+
+    async def reach(self, step: Act | Read, thorough: bool = False) -> Found:
+        """Wait until the step's checkpoint holds and its target is there."""
+        held = [self._entered[n] for n in step.holds if n in self._entered] if isinstance(step, Act) else []
+
+        def goal(screen: Screen) -> Found | Missing | Stop:
+            context = self.context
+            if stop := wrong_record(step.given, screen, context):
+                return stop
+            found = located(step, screen, context)
+            if isinstance(found, Found) and isinstance(step, Read) and says_busy(found.node.text):
+                return Stop("TIMEOUT", f"{step.output} still shows that it is loading.")
+            return found if isinstance(found, Stop) else changed_entry(held, screen, context) or found
+
+        found = await self.race.until(goal, thorough)
+        if isinstance(found, Missing):
+            self._require_fresh()
+            found = await look_further(self, step, found, lambda: self.race.until(goal, thorough=True))
+        if isinstance(found, Found):
+            return found
+        assert step.target is not None
+        if not step.target.keys or (step.target.row and not all("{" in t for t in step.target.row.values())):
+            raise not_found(step, found)  # a row that every record should have is missing
+        keys = " and ".join(f"{name} {self.context.values[name].text}" for name in step.target.keys)
+        for outcome in self.plan.capability.outcomes:
+            if outcome.missing_key and outcome.after == self.race.sequel.number:
+                raise Answered(outcome.code, f"The list has no entry for {keys}.")
+        raise Stop("NO_SUCH_KEY", f"The list has no entry for {keys}, and no outcome is taught for that.")
+
+    async def perform(self, number: int | None, step: Act, permit: Callable[[], Permit]) -> None:
+        """Reach the target and act on it. `permit` is called just before each attempt."""
+        started = monotonic()
+        self.meter.spend(steps=1 if number else 0)
+        first_try = None
+        while True:
+            found = await self.reach(step, thorough=step.effect == "write")
+            before, node = self.session.screen, found.node
+            self._note_renaming(step, node)
+            value = step.value or ""
+            if step.do == "select":
+                value = options_for(value, node, self.context)[0]
+            earlier = self.session.permit, self.session.requests
+            try:
+                await self.session.act(step.do, node, value, self.context, permit())
+                break
+            except Stop as stop:
+                first_try = first_try or monotonic()
+                waited = monotonic() - first_try
+                if stop.code not in NO_INPUT or waited > min(
+                    2 * self.race.grace, self.meter.budget.step_seconds
+                ):
+                    raise Stop(stop.code, f"Could not use {step.target}. {stop.message}") from None
+                self.session.permit, self.session.requests = earlier
+                await self.session.surface.changed(0.1)
+        self.race.sequel = Sequel(number, step, node, before, list(step.dialogs))
+        if step.do == "fill" and not step.keep_focus:
+            await self.session.blur()
+        if step.target.keys and step.do == "click":
+            self.context.values[OPENED] = Binding.of(node.name)
+        if number:
+            self.report.last_action, self.report.screen_before = number, before
+            if step.do in ENTERING:
+                self._entered[number] = step, node
+            self._record(number, step, found, started)
+
+    def _note_renaming(self, step: Act, node: Node) -> None:
+        if step.target.name and node.name != step.target.name:
+            self.permits.renamed[node.name] = step.target.name
+        if "name" in node.attrs and node.attrs["name"] != step.target.field:
+            self.permits.renamed.setdefault(node.attrs["name"], node.attrs["name"])
+
+    async def _dismiss(self, known: KnownScreen) -> None:
+        await self.play([(None, step) for step in known.dismiss])
+
+    async def _read(self, number: int, step: Read) -> None:
+        started, output = monotonic(), self.plan.capability.outputs[step.output]
+        value: Any
+        found = None
+        if output.type == "file":
+            value = await self._download()
+        elif output.type == "table":
+            value = await read_table(self, step, output)
+        else:
+            found = await self.reach(step, thorough=True)
+            text = pick(step.pick, found.node.text) if step.pick else found.node.text
+            if text is None:
+                raise Stop("BAD_VALUE", f'{step.output} is no longer worded "{step.pick}".')
+            try:
+                value = read_value(output.type, text, self.formats)
+            except Stop as stop:
+                raise Stop(stop.code, f"{step.output}: {stop.message}") from None
+            if value != "":
+                self.context.values[step.output] = bind(output.type, as_text(value), self.formats)
+        self._require_fresh()
+        self.report.outputs[step.output] = value
+        self._record(number, step, found, started)
+
+    async def _download(self) -> str:
+        downloads = self.session.surface.downloads
+        missing = Stop("NO_DOWNLOAD", "The app sent no file.")
+        await self.race.until(lambda _: len(downloads) > self._downloads_before or missing, thorough=True)
+        download = downloads.pop()
+        folder = private_dir(self.session.site.state_dir / "downloads" / self.report.log.run_id)
+        path = folder / (PurePath(download.name).name.lstrip(".") or "download")
+        write_private(path, download.content)
+        return str(path)
+
+    def _require_fresh(self) -> None:
+        """Never answer from a page that an earlier run left, or that the last step should have replaced."""
+        sequel = self.race.sequel
+        unchanged = sequel.before is not None and sequel.before.content == self.session.screen.content
+        clicked = sequel.step is not None and sequel.step.do in ("click", "press")
+        if self.race.stale and (self.from_old_page or (unchanged and clicked)):
+            raise Stop("NO_EFFECT", "The last action loaded nothing, so the page may show an old value.")
+
+    def _record(self, number: int, step: Act | Read, found: Found | None, started: float) -> None:
+        self.report.step(
+            StepReport(
+                step=number,
+                text=step_text(step),
+                found_by=found.by if found else (),
+                drift=found.drift if found else (),
+                ms=round((monotonic() - started) * 1000, 1),
+            )
+        )

@@ -1,0 +1,61 @@
+"""Whether a field holds what was entered, and which option a value means."""
+
+import re
+
+from byrote.locate.template import Binding, Context, has_token, names_in
+from byrote.screen.model import Node
+
+_NUMBER = re.compile(r"[^\w.,-]*(-?)[^\w.,-]*(\d{1,3}(?:,\d{3})+|\d+)(?:\.(\d*))?[^\w.,-]*")
+
+
+def is_on(text: str) -> bool:
+    return text.casefold() not in ("false", "no", "off", "0")
+
+
+def options_for(template: str, node: Node, context: Context) -> list[str]:
+    """The options that a taught choice means. Punctuation counts if it can, as between < and <=."""
+    options = list(dict.fromkeys(node.options))
+    exact = [option for option in options if option == context.fill(template)]
+    return exact or [option for option in options if context.matches(template, option)]
+
+
+def options_holding(text: str, node: Node) -> list[str]:
+    """The options that a teacher may mean by this text: the one that is it, else those that hold it."""
+    wanted = Binding.of(text)
+    options = list(dict.fromkeys(node.options))
+    same = [option for option in options if option == text] or list(filter(wanted.means, options))
+    return same or [option for option in options if text and has_token(option, wanted)]
+
+
+def holds_entry(verb: str, template: str, node: Node, context: Context) -> bool:
+    """Whether the field still means what was entered, however the app has formatted it."""
+    shown = node.attrs.get("@value", "")
+    if verb == "check":
+        return is_on(node.value or "") == is_on(context.fill(template))
+    if node.is_password or not all(name in context.values for name in names_in(template)):
+        return bool(shown)  # a secret is never read back
+    if verb == "select":
+        return any(option in shown.split("\n") for option in options_for(template, node, context))
+    if "{" in template and context.matches(template, shown):
+        return True
+    return verb == "fill" and _reformatted(context.fill(template), shown)
+
+
+def _reformatted(typed: str, shown: str) -> bool:
+    if typed.casefold().split() == shown.casefold().split():
+        return True
+    first, second = _NUMBER.fullmatch(typed), _NUMBER.fullmatch(shown)
+    if first and second:
+        return _amount(first) == _amount(second)
+    # A mask may add or drop hyphens and brackets, but a decimal mark or a sign changes the meaning.
+    if any(re.search(r"\d[.,]\d|^\W*-|-\W*$|^\(.*\)$", text) for text in (typed, shown)):
+        return False
+    return _bare(typed) == _bare(shown) != ""
+
+
+def _amount(match: re.Match[str]) -> tuple[str, str, str]:
+    return match[1], match[2].replace(",", ""), (match[3] or "").rstrip("0")
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[\s()./-]", "", text.casefold())

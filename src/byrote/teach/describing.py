@@ -1,0 +1,203 @@
+"""Describe a journal's entries so that nothing in them depends on the example record."""
+
+from functools import cached_property
+
+from byrote.capability.formats import Formats
+from byrote.capability.steps import ENTERING
+from byrote.locate.describe import describe
+from byrote.locate.describe_row import marks_for
+from byrote.locate.example import Example
+from byrote.locate.target import Target
+from byrote.locate.template import Context, has_token, names_in
+from byrote.screen.labels import is_label
+from byrote.screen.model import Node
+from byrote.screen.tree import Screen
+from byrote.screen.words import COMMITS, SEARCHES, has_digit, meaning, says, words
+from byrote.teach.journal import Acted, Journal, Reading, Taught
+from byrote.teach.reading import table_at, wording_around
+
+_SMALL_WORDS = frozenset("the and for from with has was not you your are this that yes all new".split())
+
+
+class Describer:
+    def __init__(self, journal: Journal, formats: Formats, route: list[Taught] | None = None) -> None:
+        """`route` is the entries that count, sign-in included; by default, all of them."""
+        self.journal = journal
+        self.formats = formats
+        self.route = route or [entry for entry in journal.entries if isinstance(entry, Acted | Reading)]
+        self.inputs = [*journal.inputs, *journal.called_outputs]
+
+    def check(self, entry: Taught) -> str:
+        """Describe an entry that is about to be added, so that the teacher hears at once if it cannot be."""
+        self.route = [*self.route, entry]
+        return str(self.target(entry) or "the downloaded file")
+
+    def sign_in_length(self) -> int:
+        """How many of the journal's entries it takes to sign in."""
+        entries, end, typed = self.journal.entries, 0, False
+        used_input = False
+        for index, entry in enumerate(entries):
+            if isinstance(entry, Reading) or (isinstance(entry, Acted) and entry.effect == "write"):
+                break
+            if not isinstance(entry, Acted):
+                continue
+            typed |= self.journal.uses_secret(entry)
+            used_input |= any(name in self.inputs for name in names_in(entry.value or ""))
+            submits = entry.verb in ("click", "press") or entry.navigated
+            if submits and (entry.requests or not entry.screen.texts <= entry.after.texts):
+                if used_input and not typed and (end or not entry.node.form or len(entries) - index < 2):
+                    break
+                end, typed, used_input = index + 1 if typed else end, False, False
+        return end
+
+    def entered(self, entry: Taught) -> tuple[str, ...]:
+        return names_in(entry.value or "") if isinstance(entry, Acted) and entry.verb in ENTERING else ()
+
+    def context_at(self, entry: Taught) -> Context:
+        """The inputs that a node here may be showing. A short value that is yet to be typed is a coincidence."""
+        index = self.route.index(entry)
+        earlier = {name for each in self.route[:index] for name in self.entered(each)}
+        later = {name for each in self.route[index:] for name in self.entered(each)} - earlier
+        values = self.journal.context.values
+
+        def counts(name: str) -> bool:
+            distinctive = has_digit(values[name].text) and len(values[name].text) > 3
+            is_data = self._type(name) in ("money", "decimal", "boolean", "file")
+            return (name not in later or (distinctive and not is_data)) and self._type(name) != "boolean"
+
+        return self.journal.context.only(name for name in self.inputs if name in values and counts(name))
+
+    def _type(self, name: str) -> str:
+        return (self.journal.inputs.get(name) or self.journal.called_outputs[name]).type
+
+    @cached_property
+    def first_use(self) -> int:
+        """The index of the first entry after which the screen may be about one record."""
+        if names_in(self.journal.url):
+            return -1
+        for index, entry in enumerate(self.route):
+            if isinstance(entry, Acted) and index >= self.sign_in_length():
+                if any(name in self.inputs for name in self.entered(entry)) or self._is_keyed(entry):
+                    return index
+        return len(self.route)
+
+    def _is_keyed(self, entry: Acted) -> bool:
+        node = entry.node
+        near = node.page.nodes[node.row.start : node.row.end] if node.row else [node]
+        texts = [f"{each.name} {each.attrs.get('href', '')}" for each in near]
+        return any(
+            has_token(text, value) for value in self.context_at(entry).values.values() for text in texts
+        )
+
+    @cached_property
+    def _furniture(self) -> set[tuple[str, str, str | None]]:
+        """Nodes that were there before any record was asked for."""
+        screens = [entry.screen for entry in self.route[: self.first_use + 1]]
+        return {
+            (n.role, n.name, n.attrs.get("href")) for screen in screens for n in screen.nodes if not n.row
+        }
+
+    def is_about_record(self, node: Node) -> bool:
+        return (node.role, node.name, node.attrs.get("href")) not in self._furniture
+
+    @cached_property
+    def record_words(self) -> frozenset[str]:
+        """Words that were seen as some record's values."""
+        screens: list[Screen] = []
+        for entry in self.route[max(0, self.first_use) :]:
+            screens += [entry.screen, entry.after] if isinstance(entry, Acted) else [entry.screen]
+        keys = [
+            self.journal.context.values[name] for name in self.inputs if name in self.journal.context.values
+        ]
+        texts = [key.text for key in keys]
+        wording = [name for _, name, _ in self._furniture]
+        for page in dict.fromkeys(page for screen in screens for page in screen.pages):
+            for table in page.tables:
+                for row in table.rows[:200]:
+                    cells = [cell.name for cell in row.cells if cell]
+                    if len(table.rows) == 1 or any(has_token(text, key) for key in keys for text in cells):
+                        texts += [text for text in cells if not _is_verb(text)]
+                wording += table.headings
+            for node in page.nodes[:5000]:
+                if node.role == "textbox" and not node.row:
+                    texts.append(node.text)
+                elif node.label and node.value is None and not node.row:
+                    if node.role == "cell" or is_label(page.nodes[node.index - 1]):
+                        texts.append(node.name)
+                if is_label(node) or node.role == "button" or node.value is not None:
+                    wording.append(node.name)
+        texts += [
+            entry.value for entry in self.route if isinstance(entry, Reading) and isinstance(entry.value, str)
+        ]
+        texts += self._opened_names()
+        found = {word for text in texts for word in words(text) if len(word) > 2 and not word.isdecimal()}
+        return frozenset(found - {word for text in wording for word in words(text)} - _SMALL_WORDS)
+
+    def _opened_names(self) -> list[str]:
+        """The names of links to one record that a search led to. Such a link is named after its record."""
+        clicks = (
+            e for e in self.route if isinstance(e, Acted) and e.node.role == "link" and self.searched(e)
+        )
+        return [
+            entry.node.name
+            for entry in clicks
+            if self.is_about_record(entry.node)
+            and has_digit(entry.node.attrs.get("href", "").rstrip("/").rpartition("/")[2])
+            and not _is_verb(entry.node.name)
+            and not meaning(entry.node.name)
+            & (meaning(entry.node.attrs.get("href", "")) | self.journal.hints)
+            and any(entry.node.name in text for text in (*entry.after.texts, entry.after.title))
+            and not any(n.role == "link" and n.name == entry.node.name for n in entry.after.nodes)
+        ]
+
+    def searched(self, entry: Taught) -> str | None:
+        """The input whose search led straight to this entry's screen."""
+        submits = 0
+        for earlier in reversed(self.route[: self.route.index(entry)]):
+            if isinstance(earlier, Acted):
+                names = [name for name in self.entered(earlier) if name in self.inputs]
+                if names and earlier.verb == "fill":
+                    return names[0] if submits or earlier.keep_focus or earlier.requests else None
+                submits += earlier.verb in ("click", "press")
+                if submits > 1 or earlier.effect == "write":
+                    break
+        return None
+
+    def example(self, entry: Taught, node: Node | None = None, context: Context | None = None) -> Example:
+        node = node or entry.node
+        after_first_use = self.route.index(entry) > self.first_use or (
+            node is not None and node.row is not None
+        )
+        return Example(
+            context or self.context_at(entry),
+            about_record=after_first_use and (node is None or self.is_about_record(node)),
+            record_words=self.record_words,
+            hints=self.journal.hints | meaning(f"{entry.intent or ''} {getattr(entry, 'name', '')}"),
+            searched=self.searched(entry),
+            key_columns=entry.key_columns,
+        )
+
+    def target(self, entry: Taught, context: Context | None = None) -> Target | None:
+        node, example = entry.node, self.example(entry, context=context)
+        if node is None:
+            return None
+        if isinstance(entry, Acted):
+            return describe(node, entry.screen, example)
+        if entry.output.type != "table":
+            return describe(node, entry.screen, example, wording_around(entry, example)[0])
+        table, headings = table_at(node), list(entry.output.columns)
+        twins = [
+            other for other in node.page.tables if other is not table and set(headings) <= set(other.headings)
+        ]
+        return Target(
+            role="table",
+            frame=node.page.document.frame,
+            column_marks=marks_for(table, headings, example.context.base_url),
+            unlike=tuple(heading for heading in table.headings if heading and heading not in headings),
+            section=example.wording(table.section) if twins else None,
+            needs=("section",) if twins else (),
+        )
+
+
+def _is_verb(text: str) -> bool:
+    return len(text.split()) < 4 and says(text.partition(" ")[0], COMMITS | SEARCHES)

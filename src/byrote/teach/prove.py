@@ -1,0 +1,292 @@
+"""Save what a drive taught, once it has been shown to work in a fresh session."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from byrote.capability.bindings import bind
+from byrote.capability.library import Library, Plan
+from byrote.capability.result import Result
+from byrote.capability.schema import NOT_FOUND, Capability, checked_slug
+from byrote.capability.steps import Act, ReadBack
+from byrote.capability.values import absent_like
+from byrote.errors import Stop, UsageError
+from byrote.locate.template import Context, names_in
+from byrote.replay.replayer import Call, Options, Replayer
+from byrote.session.pool import Engine
+from byrote.teach.describing import Describer
+from byrote.teach.draft import Draft, draft_of, rebuilt, without_secrets
+from byrote.teach.drive import Drive
+from byrote.teach.journal import Reading
+from byrote.teach.outcomes import outcome_from
+from byrote.teach.route import routes
+
+_PROBE_GRACE = 1.0
+
+
+@dataclass
+class Saved:
+    plan: Plan
+    now_drafts: list[str] = field(default_factory=list)  # others whose approval the profile's change undid
+
+
+class Prover:
+    def __init__(self, drive: Drive, library: Library, replayer: Replayer, engine: Engine) -> None:
+        self._drive = drive
+        self._journal = drive.journal
+        self._library = library
+        self._replayer = replayer
+        site = drive.session.site
+        tenant = next(name for name, each in site.profile.tenants.items() if each.url == site.url)
+        self._options = Options(engine, tenant=tenant, dry_run=True, kind="proof")
+        self._proof: list[str] = []
+        self._cautions: list[str] = []
+
+    async def save(
+        self, name: str, description: str | None, also: Mapping[str, str], read_back: str | None
+    ) -> Saved:
+        checked_slug(name, "a capability")
+        self._proof, self._cautions = [], []
+        if self._drive.screen.dialog:
+            raise UsageError("DIALOG_OPEN", "A dialog is open. Answer it, then save.")
+        draft = await self._replayed(name, description)
+        if also:
+            await self._second_example(draft, also)
+        for selector in draft.compiler.selectors:
+            draft = await self._probed(draft, selector)
+        draft = await self._with_exact_hits(draft)
+        for number in draft.writes:
+            draft = await self._with_read_back(
+                draft, number, read_back if number == max(draft.writes) else None
+            )
+        draft = _without_idle_steps(draft)
+        cautions = tuple(dict.fromkeys((*draft.compiler.cautions, *self._cautions)))
+        provenance = rebuilt(draft.capability.provenance, proof=tuple(self._proof), cautions=cautions)
+        capability = without_secrets(draft.changed(provenance=provenance).capability, self._drive)
+        return store(self._library, capability, draft.plan)
+
+    async def _try(
+        self, draft: Draft, inputs: Mapping[str, str], grace: float | None = None
+    ) -> tuple[Result, Call]:
+        options = replace(self._options, grace=grace) if grace else self._options
+        call = self._replayer.call(draft.plan, inputs, options)
+        return await call.result(), call
+
+    async def _replayed(self, name: str, description: str | None) -> Draft:
+        """The shortest draft that gives the taught outputs."""
+        journal = self._journal
+        candidates = routes(journal, Describer(journal, self._drive.formats).sign_in_length())
+        for route in candidates:
+            draft = draft_of(self._drive, route, self._library, name, description)
+            await self._replayer.pool.forget(draft.plan.profile.name)
+            result, _ = await self._try(draft, journal.examples)
+            taught = {
+                e.name: e.value for e in route.task if isinstance(e, Reading) and e.output.type != "file"
+            }
+            differing = [n for n, v in result.outputs.items() if n in taught and not _agrees(taught[n], v)]
+            if result.status == "success" and (not differing or route is candidates[-1]):
+                reach = "up to its write" if draft.writes else "with the taught outputs"
+                self._proof.append(
+                    f"Replayed in a fresh session, {'with other values' if differing else reach}."
+                )
+                if differing and not draft.writes:
+                    self._cautions.append(f"{differing[0]} differed when it was replayed. Check that it may.")
+                return draft
+        ending = result.error or result.outcome
+        assert ending is not None
+        step = result.error.step if result.error else None
+        uses = [
+            n for n, s in enumerate(draft.capability.steps, 1) if set(s.names) & set(draft.compiler.selectors)
+        ]
+        if (
+            draft.writes
+            and step
+            and step >= min(uses, default=1)
+            and ending.code not in ("POLICY", "SIGN_IN_FAILED")
+        ):
+            self._cautions.append(
+                f"The proof stopped at step {step}, perhaps because the taught write changed the record: "
+                f"{ending.code}. Prove it on another record with --also, or with `replay --dry-run`."
+            )
+            return draft
+        place = f" at step {step}" if step else ""
+        raise Stop(
+            "PROOF_FAILED",
+            f"Nothing was saved. Replayed in a fresh session, it stopped{place}: {ending.message}",
+        )
+
+    async def _second_example(self, draft: Draft, also: Mapping[str, str]) -> None:
+        result, _ = await self._try(draft, {**self._journal.examples, **also})
+        if ending := result.error or result.outcome:
+            raise Stop(
+                "PROOF_FAILED", f"Nothing was saved. With the second example it stopped: {ending.message}"
+            )
+        self._proof.append("Replayed with a second example.")
+
+    async def _probed(self, draft: Draft, name: str) -> Draft:
+        """Learn NOT_FOUND from a key that no record has."""
+        journal, capability = self._journal, draft.capability
+        chosen = any(isinstance(s, Act) and s.do == "select" and name in s.names for s in capability.steps)
+        if (
+            name not in journal.inputs
+            or chosen
+            or (kind := journal.inputs[name].type) not in ("string", "integer")
+        ):
+            return draft
+        absent = absent_like(kind, journal.examples[name])
+        result, call = await self._try(draft, journal.examples | {name: absent}, _PROBE_GRACE)
+        if result.outcome and result.outcome.code == NOT_FOUND:
+            return draft
+        outcome = None
+        if result.status != "success":
+            context = Context(journal.context.values | {name: bind(kind, absent, self._drive.formats)})
+            usual = [
+                screen
+                for entry in draft.compiler.task
+                for screen in (entry.screen, getattr(entry, "after", entry.screen))
+            ]
+            outcome = outcome_from(
+                NOT_FOUND,
+                result,
+                call.report,
+                capability,
+                context.only(journal.inputs),
+                usual,
+                journal.context,
+            )
+        if outcome is None:
+            seen = result.error.code if result.error else "an answer all the same"
+            self._cautions.append(
+                f"An unknown {name} gave {seen}, and no sign of NOT_FOUND, so that is not an outcome."
+            )
+            return draft
+        self._proof.append(f"An unknown {name} gives NOT_FOUND.")
+        return draft.changed(outcomes=(*capability.outcomes, outcome))
+
+    async def _with_exact_hits(self, draft: Draft) -> Draft:
+        """Where a list does not show the key, see whether the app's search also finds parts of keys."""
+        for number, step in enumerate(draft.capability.steps, 1):
+            hit = step.target.hit if step.target else None
+            if hit is None or step.target is None or hit.input not in self._journal.examples:
+                continue
+            trusting = rebuilt(step.target, hit=rebuilt(hit, shape=None, mentioned_in=None))
+            shortened = draft.changed(steps=draft.capability.steps[:number], outcomes=(), leave=None)
+            key, loose = self._journal.examples[hit.input], False
+            for part in filter(None, (key[1:], key[:-1])):
+                trial = shortened.with_step(number, target=trusting, given=())
+                result, _ = await self._try(trial, self._journal.examples | {hit.input: part}, _PROBE_GRACE)
+                if loose := result.error is None or result.error.code == "AMBIGUOUS":
+                    break
+            checked_later = any(
+                hit.input in names_in(s.text)
+                for later in draft.capability.steps[number:]
+                for s in later.given
+            )
+            if not loose or (checked_later and isinstance(step, Act)):
+                draft = draft.with_step(number, target=rebuilt(step.target, hit=rebuilt(hit, shape=None)))
+            else:
+                self._cautions.append(
+                    f"The list in step {number} has no column for {hit.input}, and the app also finds parts of keys. "
+                    "A key of another length than the example stops, unless the row mentions it."
+                )
+        return draft
+
+    async def _with_read_back(self, draft: Draft, number: int, named: str | None) -> Draft:
+        """Keep the first read-back that shows the write that was made while teaching."""
+        write, candidates = draft.writes[number], []
+        if named:
+            callee = self._library.approved(named)
+            if callee.capability.write_steps or callee.profile.name != draft.plan.profile.name:
+                raise UsageError(
+                    "BAD_READ_BACK", f"{named} must be a capability that only reads, on the same app."
+                )
+            inputs = {n: v for n, v in self._journal.examples.items() if n in callee.capability.inputs}
+            result = await self._replayer.call(callee, inputs, self._options).result()
+            if (by_outputs := write.from_outputs(named, result.outputs)) is None:
+                raise UsageError("BAD_READ_BACK", f"No output of {named} shows a value that was written.")
+            candidates.append(by_outputs)
+            draft = replace(draft, plan=replace(draft.plan, callees=draft.plan.callees | {named: callee}))
+        for read_back in candidates or write.read_backs():
+            if await self._shows_the_write(draft, read_back):
+                self._proof.append(f"The write of step {number} was read back.")
+                return draft.with_step(number, read_back=read_back)
+        self._cautions.append(
+            f"The write of step {number} has no read-back. To add one, teach it again and reopen the record afterwards."
+        )
+        return draft
+
+    async def _shows_the_write(self, draft: Draft, read_back: ReadBack) -> bool:
+        call = self._replayer.call(
+            draft.plan, self._journal.examples, replace(self._options, grace=_PROBE_GRACE)
+        )
+        sighting = await call.sight(read_back)
+        return (
+            sighting is not None
+            and all(sighting["holds"])
+            and bool(sighting["entries"] or not read_back.adds)
+        )
+
+
+def _agrees(taught: object, replayed: object) -> bool:
+    if isinstance(taught, list) and isinstance(replayed, list):
+        return all(row in replayed for row in taught)  # replay reads the table's other pages too
+    return taught == replayed
+
+
+def _without_idle_steps(draft: Draft) -> Draft:
+    """Drop the steps after the last write that no output or read-back needs."""
+    capability = draft.capability
+    paths = (n for step in capability.write_steps.values() if step.read_back for n in step.read_back.path)
+    needed = max((*paths, capability.main_steps[-1][0]))
+    return draft.changed(steps=capability.steps[:needed])
+
+
+def store(library: Library, capability: Capability, plan: Plan) -> Saved:
+    approved = [name for name in library.names() if _is_approved(library, name)]
+    library.save_profile(plan.profile)
+    capability = library.add(capability)
+    return Saved(
+        library.plan(capability.name, capability.version),
+        [name for name in approved if not _is_approved(library, name) and name != capability.name],
+    )
+
+
+def _is_approved(library: Library, name: str) -> bool:
+    try:
+        library.approved(name)
+    except (Stop, UsageError):
+        return False
+    return True
+
+
+async def teach_outcome(
+    library: Library, replayer: Replayer, name: str, code: str, inputs: Mapping[str, object], options: Options
+) -> Saved:
+    """Run with inputs that provoke an outcome, and save what the app said as the next version."""
+    if not (code.isascii() and code.isidentifier() and code.isupper() and code[0].isalpha()):
+        raise UsageError("BAD_NAME", f"{code!r} cannot name an outcome. Use capitals, as in ACCESS_DENIED.")
+    plan = library.plan(name)
+    call = replayer.call(
+        plan, inputs, replace(options, kind="proof", dry_run=not options.approve, grace=_PROBE_GRACE)
+    )
+    result = await call.result()
+    if result.status == "success":
+        cause = (
+            "reached its write; to send that and learn from the answer, add --yes"
+            if result.dry_run
+            else "succeeded"
+        )
+        raise Stop("NO_OUTCOME", f"With these inputs the run {cause}. Give inputs that provoke {code}.")
+    if result.outcome and any(known.code == result.outcome.code for known in plan.capability.outcomes):
+        raise Stop("NO_OUTCOME", f"These inputs already give {result.outcome.code}.")
+    outcome = outcome_from(
+        code, result, call.report, plan.capability, call.context.only(plan.capability.inputs)
+    )
+    if outcome is None:
+        cause = result.error.message if result.error else ""
+        raise Stop("NO_OUTCOME", f"The app showed no message to know {code} by. {cause}")
+    if result.status == "uncertain":  # the teacher has said that this answer is a refusal
+        replayer.ledger.resolve(result.run_id, made=False)
+    if outcome.message and call.redactor.secrets(outcome.message) != outcome.message:
+        raise Stop("NO_OUTCOME", "The app's message holds a secret, so it cannot be stored.")
+    outcomes = (*plan.capability.outcomes, outcome)
+    return store(library, rebuilt(plan.capability, outcomes=outcomes), plan)

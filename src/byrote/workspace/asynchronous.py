@@ -1,0 +1,167 @@
+"""A workspace: its capabilities, its runs, and the warm sessions that replay them."""
+
+import difflib
+from collections.abc import Mapping
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self, Unpack
+
+from byrote.capability.files import as_yaml
+from byrote.capability.library import Library, Plan
+from byrote.capability.result import Error, Result
+from byrote.errors import Stop, UsageError
+from byrote.evidence import RunStore
+from byrote.replay.replayer import Approver, Options, Replayer
+from byrote.session.pool import Engine, Pool
+from byrote.workspace.folder import STATE, workspace_root
+
+if TYPE_CHECKING:
+    from byrote.ledger.ledger import UnsettledWrite
+    from byrote.teach.prove import Saved
+    from byrote.workspace.teaching import AsyncDrive, Discovery, Setting
+
+EngineChoice = Engine | Literal["auto"]
+
+
+def engine_for(choice: str) -> Engine:
+    if choice not in ("auto", "browser", "direct"):
+        raise UsageError("BAD_USAGE", f"There is no engine {choice!r}. Use auto, browser or direct.")
+    return "direct" if choice == "direct" else "browser"
+
+
+class AsyncWorkspace:
+    def __init__(self, path: str | Path | None = None, *, headed: bool = False, keep_days: int = 30) -> None:
+        self.root = workspace_root(path)
+        self.library = Library(self.root)
+        self.runs = RunStore(self.root / STATE / "runs", keep_days)
+        self.replayer = Replayer(self.root / STATE, Pool(headed), self.runs)
+        self.drives: list[AsyncDrive] = []
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        for drive in list(self.drives):
+            await drive.stop()
+        await self.replayer.pool.close()
+        self.replayer.close()
+        self.runs.prune()
+
+    async def replay(
+        self,
+        name: str,
+        inputs: Mapping[str, object] | None = None,
+        engine: EngineChoice = "auto",
+        *,
+        tenant: str | None = None,
+        url: str | None = None,
+        key: str | None = None,
+        yes: bool | Approver = False,
+        dry_run: bool = False,
+        budget: Mapping[str, str] | None = None,
+    ) -> Result:
+        """Run the newest approved version. Bad inputs raise `UsageError`; all else is in the result.
+
+        `yes` approves this run's write, or is a function that is asked. `key` is an idempotency key.
+        """
+        options = Options(engine_for(engine), tenant, url, key, yes, dry_run, budget or {})
+        try:
+            plan = self.library.approved(name)
+        except Stop as stop:
+            error = Error(code=stop.code, message=stop.message)
+            version = self.library.versions(name)[-1]
+            return Result(
+                status="failure", run_id="", capability=name, version=version, engine="none", error=error
+            )
+        return await self.replayer.call(plan, inputs or {}, options).result()
+
+    async def drive(
+        self, url: str, params: Mapping[str, object] | None = None, **setting: "Unpack[Setting]"
+    ) -> "AsyncDrive":
+        """Open an app to teach a task in it. A key of `params` is `name` or `name:type`."""
+        from byrote.workspace.teaching import start_drive
+
+        return await start_drive(self, url, params or {}, setting)
+
+    async def discover(
+        self,
+        name: str,
+        url: str,
+        goal: str,
+        params: Mapping[str, object] | None = None,
+        **how: "Unpack[Discovery]",
+    ) -> "Saved":
+        """Have a model teach a task or, given `expect`, the explorer."""
+        from byrote.workspace.teaching import discover
+
+        return await discover(self, name, url, goal, params or {}, how)
+
+    async def outcome(
+        self,
+        name: str,
+        code: str,
+        inputs: Mapping[str, object],
+        *,
+        yes: bool = False,
+        engine: EngineChoice = "auto",
+    ) -> "Saved":
+        """Learn an outcome from inputs that provoke it. With `yes`, a write is sent to see it refused."""
+        from byrote.teach.prove import teach_outcome
+
+        options = Options(engine_for(engine), approve=yes)
+        return await teach_outcome(self.library, self.replayer, name, code, inputs, options)
+
+    def approve(self, name: str, version: int | None = None, *, waive_record_check: bool = False) -> Plan:
+        return self.approve_plan(self.library.plan(name, version), waive_record_check)
+
+    def approve_plan(self, plan: Plan, waive_record_check: bool = False) -> Plan:
+        """Approve exactly what was reviewed, whatever has happened to its files since."""
+        if plan.capability.unchecked_record and not waive_record_check:
+            raise Stop(
+                "WAIVER_NEEDED",
+                f"{plan.capability.name} writes without seeing whose record is open. Teach it on a screen that "
+                "shows the key, or accept the risk with --waive-record-check.",
+            )
+        self.library.approve(plan)
+        return plan
+
+    def allow(
+        self,
+        name: str,
+        inputs: Mapping[str, object],
+        *,
+        minutes: float = 15,
+        tenant: str | None = None,
+        url: str | None = None,
+    ) -> None:
+        """Approve one write with exactly these inputs, for whoever runs it within `minutes`."""
+        plan = self.library.approved(name)
+        if not plan.capability.write_steps:
+            raise UsageError("BAD_USAGE", f"{name} only reads, so its runs need no approval.")
+        identity = self.replayer.call(plan, inputs, Options(tenant=tenant, url=url)).identity
+        self.replayer.ledger.grant(identity, plan.digest, timedelta(minutes=minutes))
+
+    def unsettled(self) -> list["UnsettledWrite"]:
+        """The writes that wait for a person."""
+        return self.replayer.ledger.unsettled() if self.replayer.has_ledger else []
+
+    def resolve(self, run_id: str, *, made: bool) -> None:
+        """Settle an uncertain write, on the word of a person who has looked in the app."""
+        self.replayer.ledger.resolve(run_id, made)
+
+    def diff(self, name: str, old: int | None = None, new: int | None = None) -> str:
+        """Two versions' differences; by default, the last two."""
+        after = self.library.plan(name, new).capability
+        earlier = [version for version in self.library.versions(name) if version < after.version]
+        if old is None and not earlier:
+            raise UsageError(
+                "UNKNOWN_VERSION", f"{name} has no version before v{after.version} to compare with."
+            )
+        before = self.library.plan(name, old or earlier[-1]).capability
+        texts = (as_yaml(each).splitlines(keepends=True) for each in (before, after))
+        return "".join(
+            difflib.unified_diff(next(texts), next(texts), f"v{before.version}", f"v{after.version}")
+        )

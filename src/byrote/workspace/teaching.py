@@ -1,0 +1,198 @@
+"""Start, and end, each way of teaching."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TypedDict, cast, get_args
+
+from byrote.capability.bindings import as_text, bind, canonical, layered
+from byrote.capability.schema import Call, Input, InputType, checked_name, checked_slug
+from byrote.capability.values import ValueType
+from byrote.errors import ByroteError, Stop, UsageError
+from byrote.guard.budget import Meter
+from byrote.guard.policy import checked_url
+from byrote.locate.template import Context, hole
+from byrote.session.pool import Engine
+from byrote.session.session import Session
+from byrote.session.site import Site
+from byrote.teach.drive import Drive
+from byrote.teach.entering import template_for
+from byrote.teach.journal import Journal
+from byrote.teach.placing import profile_for, templated_url
+from byrote.teach.prove import Prover, Saved
+from byrote.teach.view import View
+from byrote.workspace.asynchronous import EngineChoice, engine_for
+from byrote.workspace.folder import STATE
+
+if TYPE_CHECKING:
+    from byrote.workspace.asynchronous import AsyncWorkspace
+
+_TYPES = (*get_args(ValueType), "file")
+_TYPE_OF = {bool: "boolean", int: "integer", Decimal: "decimal", float: "decimal", date: "date"}
+_UNHURRIED = {"steps": "1000", "seconds": "86400"}  # someone is watching each step of a drive
+
+
+class Setting(TypedDict, total=False):
+    secrets: Sequence[str]
+    allow_writes: bool
+    optional: Sequence[str]  # inputs that a caller may leave out
+    sensitive: Sequence[str]  # inputs to mask in evidence
+    app: str | None
+    allow_origins: Sequence[str]
+    sign_in_origins: Sequence[str]
+    network: Mapping[str, str]
+    budget: Mapping[str, str]
+    engine: EngineChoice
+
+
+class Discovery(Setting, total=False):
+    model: str | None  # PROVIDER:ID
+    expect: Mapping[str, str]  # for each output, `name` or `name:type`, the text that the screen shows
+    consts: Mapping[str, str]
+    also: Mapping[str, str]
+    yes: bool | Callable[[str], bool]  # the explorer may explore another machine; or who to ask
+    on_step: Callable[[str], None]
+
+
+class AsyncDrive(Drive):
+    workspace: "AsyncWorkspace"
+    engine: Engine
+    first_view: View
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.stop()
+
+    async def call(self, name: str, inputs: Mapping[str, str] | None = None) -> dict[str, object]:
+        """Run an approved read capability first. Its outputs can then be entered as `{name}`."""
+        journal, workspace = self.journal, self.workspace
+        callee = workspace.library.approved(name)
+        if callee.capability.write_steps:
+            raise UsageError("BAD_CALL", f"{name} writes. A capability may call only those that read.")
+        known = journal.context.only((*journal.inputs, *journal.called_outputs))
+        templates = {n: hole(n) for n in callee.capability.inputs if n in known.values}
+        templates |= {n: template_for(text, known, {}) for n, text in (inputs or {}).items()}
+        texts = Context({n: bind("string", text, self.formats) for n, text in journal.examples.items()})
+        texts.values = known.values | texts.values
+        result = await workspace.replay(name, {n: texts.fill(t) for n, t in templates.items()}, self.engine)
+        if ending := result.error or result.outcome:
+            raise Stop(ending.code, f"In {name}: {ending.message}")
+        journal.calls.append(Call(capability=name, inputs=templates))
+        for output, spec in callee.capability.outputs.items():
+            if output not in journal.inputs:
+                journal.called_outputs[output] = spec
+                if spec.type != "table":
+                    journal.context.values[output] = bind(
+                        spec.type, as_text(result.outputs[output]), self.formats
+                    )
+        return result.outputs
+
+    async def save(
+        self,
+        name: str,
+        description: str | None = None,
+        also: Mapping[str, str] | None = None,
+        read_back: str | None = None,
+    ) -> Saved:
+        """Compile, prove and store the task, and end the drive. If that fails, the drive goes on."""
+        workspace = self.workspace
+        prover = Prover(self, workspace.library, workspace.replayer, self.engine)
+        saved = await prover.save(name, description, also or {}, read_back)
+        await self.end("success", outputs={"saved": f"{name} v{saved.plan.capability.version}"})
+        return saved
+
+    async def stop(self) -> None:
+        """End the drive without saving."""
+        await self.end("stopped")
+
+    async def end(self, status: str, **ending: object) -> None:
+        if self in self.workspace.drives:
+            self.workspace.drives.remove(self)
+            self.log.finish(status, **ending)
+            await self.session.surface.close()
+
+
+def _declared(params: Mapping[str, object], setting: Setting) -> tuple[dict[str, Input], dict[str, str]]:
+    inputs: dict[str, Input] = {}
+    examples: dict[str, str] = {}
+    for key, raw in params.items():
+        name, _, kind = key.partition(":")
+        kind = kind or ("file" if isinstance(raw, Path) else _TYPE_OF.get(type(raw), "string"))
+        if kind not in _TYPES:
+            raise UsageError("BAD_INPUT", f"There is no type {kind!r}. Use one of: {', '.join(_TYPES)}.")
+        value = canonical(checked_name(name, "an input"), cast(InputType, kind), raw)
+        if kind != "boolean" and (
+            twin := next((n for n, v in examples.items() if v.casefold() == value.casefold()), None)
+        ):
+            raise UsageError(
+                "BAD_INPUT", f"{twin} and {name} have the same example, so they cannot be told apart."
+            )
+        examples[name] = value
+        required, sensitive = name not in setting.get("optional", ()), name in setting.get("sensitive", ())
+        inputs[name] = Input(type=cast(InputType, kind), required=required, sensitive=sensitive)
+    if unknown := [
+        n for n in (*setting.get("optional", ()), *setting.get("sensitive", ())) if n not in inputs
+    ]:
+        raise UsageError("BAD_INPUT", f"{unknown[0]!r} is not an input. Give it an example with --param.")
+    for name in setting.get("secrets", ()):
+        if checked_name(name, "a secret") in inputs:
+            raise UsageError("BAD_INPUT", f"{name!r} is both an input and a secret. Rename one.")
+    return inputs, examples
+
+
+async def start_drive(
+    workspace: "AsyncWorkspace",
+    url: str,
+    params: Mapping[str, object],
+    setting: Setting,
+    taught_by: str = "drive",
+    goal: str | None = None,
+) -> AsyncDrive:
+    inputs, examples = _declared(params, setting)
+    secrets, engine = tuple(setting.get("secrets", ())), engine_for(setting.get("engine", "auto"))
+    context = Context({name: bind("string", value, layered()) for name, value in examples.items()})
+    url = templated_url(checked_url(url), context)
+    profile, tenant = profile_for(
+        workspace.library,
+        url,
+        setting.get("app"),
+        secrets,
+        setting.get("allow_origins", ()),
+        setting.get("sign_in_origins", ()),
+        setting.get("network", {}),
+    )
+    site = Site.of(profile, workspace.root / STATE, tenant)
+    site.rules.check_inputs(examples)
+    redactor, _ = site.redactor(secrets)
+    for name, value in examples.items():
+        context.values[name] = bind(inputs[name].type, value, layered(site.tenant.formats, profile.formats))
+        for spelling in context.values[name].spellings if inputs[name].sensitive else ():
+            redactor.add_sensitive(spelling)
+    journal = Journal(url, inputs, examples, replace(context, base_url=site.url), secrets, taught_by, goal)
+    by_hand = taught_by == "drive"
+    meter = Meter(profile.budget.overridden({**(_UNHURRIED if by_hand else {}), **setting.get("budget", {})}))
+    workspace.root.mkdir(parents=True, exist_ok=True)
+    session = Session(site, redactor)
+    await session.connect(workspace.replayer.pool.opener(engine))
+    log = workspace.runs.start("teach", taught_by, redactor)
+    log.event("inputs", values=examples, engine=engine, url=url)
+    drive = AsyncDrive(session, journal, log, meter, setting.get("allow_writes", False), trusted=by_hand)
+    drive.workspace, drive.engine = workspace, engine
+    workspace.drives.append(drive)
+    try:
+        drive.first_view = await drive.restart()
+    except ByroteError as error:
+        await drive.end("failure", error={"code": error.code, "message": error.message})
+        raise
+    return drive
+
+
+async def discover(
+    workspace: "AsyncWorkspace", name: str, url: str, goal: str, params: Mapping[str, object], how: Discovery
+) -> Saved:
+    checked_slug(name, "a capability")
+    raise NotImplementedError
