@@ -38,7 +38,6 @@ class Labels:
     def __init__(self) -> None:
         self.by_id: dict[str, Element] = {}
         self.explicit: list[tuple[Element, list[Node]]] = []  # each <label>, with the nodes inside it
-        self._used: set[int] = set()
 
     def assign(self, page: Page) -> None:
         fields = [node for node in page.controls if _takes_label(node)]
@@ -57,7 +56,8 @@ class Labels:
             node = by_id.get(element[1].get("for", "")) or next(filter(_takes_label, inside), None)
             if node and not node.label:
                 node.label = text_of(element)
-                self._used.update(part.index for part in inside)
+                for part in inside:
+                    part.names_field = part.role in TEXT_ROLES
         for node in fields:
             if ids := node.attrs.get("aria-labelledby", "").split():
                 node.label = " ".join(text_of(self.by_id[i]) for i in ids if i in self.by_id) or node.label
@@ -78,13 +78,13 @@ class Labels:
         return self._take(above) if above else ""
 
     def _take(self, label: Node) -> str:
-        self._used.add(label.index)
+        label.names_field = True
         return label.name
 
     def _before(self, node: Node, nodes: list[Node]) -> Node | None:
         row = _layout_row(node)
         for other in reversed(nodes[max(0, node.index - _LOOK_BACK) : node.index]):
-            if _takes_label(other) or other.index in self._used or (row and not row.holds(other)):
+            if _takes_label(other) or other.names_field or (row and not row.holds(other)):
                 return None
             if node.row and (other is node.cell or other.column != node.column):
                 return None
@@ -125,5 +125,5 @@ class Labels:
                 if is_label(label):
                     label, blanks = None, []
                     continue
-            label = node if _could_label(node) and node.index not in self._used else None
+            label = node if _could_label(node) and not node.names_field else None
             blanks = []

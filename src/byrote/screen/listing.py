@@ -68,7 +68,7 @@ def as_text(nodes: list[Node], ref: Ref, mask: Mask, limit: int = TEXT_LIMIT) ->
             line = _row(members, ref, mask)
         else:
             line = " ".join(
-                _node(node, ref, mask) for node in members if node.name or node.role not in TEXT_ROLES
+                _node(node, ref, mask) for node in members if _is_worth_showing(node)
             )
         size += len(line)
         if size > limit:
@@ -77,6 +77,10 @@ def as_text(nodes: list[Node], ref: Ref, mask: Mask, limit: int = TEXT_LIMIT) ->
         if line:
             lines.append(line)
     return "\n".join(lines)
+
+
+def _is_worth_showing(node: Node) -> bool:
+    return not node.names_field and bool(node.name or node.label or node.role not in TEXT_ROLES)
 
 
 def _place(node: Node) -> object:

@@ -32,6 +32,7 @@ class Node:
     label: str = ""
     gap: int = 0  # blank cells between it and its label
     clickable: bool = False
+    names_field: bool = False  # it is the text that some field took as its label
 
     @property
     def value(self) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 from byrote.capability.bindings import as_text, bind, layered
 from byrote.capability.dates import date_pattern
@@ -20,7 +20,7 @@ from byrote.locate.template import names_in
 from byrote.screen.model import TOGGLE_ROLES, Node
 from byrote.screen.tree import ACCEPT, REPLY, Screen
 from byrote.session.entries import holds_entry, is_on
-from byrote.session.session import Session, handle_of, summary
+from byrote.session.session import Session, Way, handle_of, summary
 from byrote.session.watch import Watch
 from byrote.surfaces.seam import Handle
 from byrote.teach import reading
@@ -238,10 +238,10 @@ class Drive:
 
     async def _scroll(self, node: Node, way: str) -> None:
         scroller = node.row.table.scroller if node.row else None
-        if scroller is None or way not in ("up", "down", "left", "right"):
+        if scroller is None or way not in get_args(Way):
             raise UsageError("BAD_ACTION", "Give a cell of a grid that scrolls, and up, down, left or right.")
         self._last = None
-        await self.session.scroll(Handle(node.page.document.id, scroller.handle), way, opening_permit)
+        await self.session.scroll(Handle(node.page.document.id, scroller.handle), cast(Way, way), opening_permit)
         await self._settle()
 
     def _conclude(self) -> None:

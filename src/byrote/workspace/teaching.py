@@ -1,11 +1,14 @@
 """Start, and end, each way of teaching."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
+from ipaddress import ip_address
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypedDict, cast, get_args
+from typing import TYPE_CHECKING, Protocol, Self, TypedDict, cast, get_args
+from urllib.parse import urlsplit
 
 from byrote.capability.bindings import as_text, bind, canonical, layered
 from byrote.capability.schema import Call, Input, InputType, checked_name, checked_slug
@@ -54,6 +57,12 @@ class Discovery(Setting, total=False):
     also: Mapping[str, str]
     yes: bool | Callable[[str], bool]  # the explorer may explore another machine; or who to ask
     on_step: Callable[[str], None]
+
+
+class Teacher(Protocol):
+    """Makes a drive's decisions. Its `str` goes into the capability's provenance."""
+
+    async def teach(self, drive: Drive, save: Callable[[str | None], Awaitable[Saved]]) -> Saved: ...
 
 
 class AsyncDrive(Drive):
@@ -195,4 +204,34 @@ async def discover(
     workspace: "AsyncWorkspace", name: str, url: str, goal: str, params: Mapping[str, object], how: Discovery
 ) -> Saved:
     checked_slug(name, "a capability")
-    raise NotImplementedError
+    consts, tell = how.get("consts", {}), how.get("on_step", lambda _: None)
+    teacher: Teacher
+    if expect := how.get("expect"):
+        from byrote.teach.explore import Explorer
+
+        if how.get("model") or how.get("allow_writes"):
+            raise UsageError("BAD_USAGE", "The explorer (--expect) uses no model and never writes. Drop one.")
+        _require_leave_to_explore(checked_url(url), how.get("yes", False))
+        teacher = Explorer(expect, consts, tell)
+    else:
+        from byrote.teach.model import ModelTeacher
+
+        teacher = ModelTeacher(how.get("model"), workspace.root, consts, tell)
+    drive = await start_drive(workspace, url, params, how, str(teacher), goal)
+    try:
+        return await teacher.teach(drive, lambda description: drive.save(name, description, how.get("also")))
+    except ByroteError as error:
+        error.message = drive.session.redactor.secrets(error.message)
+        await drive.end("failure", error={"code": error.code, "message": error.message})
+        raise
+    finally:
+        await drive.stop()
+
+
+def _require_leave_to_explore(url: str, yes: bool | Callable[[str], bool]) -> None:
+    host = urlsplit(url).hostname or ""
+    with suppress(ValueError):
+        host = "localhost" if ip_address(host).is_loopback else host
+    warning = "The explorer follows links, and nothing can prove a link harmless, so use it on a test copy."
+    if host != "localhost" and not (yes is True or (yes and yes(f"{warning} Explore {host}?"))):
+        raise UsageError("NOT_CONFIRMED", f"{warning} To explore {host}, pass --yes.")
