@@ -9,9 +9,9 @@ from datetime import timedelta
 
 import pytest
 
-from byrote.ledger.claim import Busy, Claim, Repeat, Unsettled
-from byrote.ledger.ledger import Ledger
+from byrote.ledger.claim import Claim, Repeat, Unsettled
 from byrote.ledger.faults import FAULT_POINTS
+from byrote.ledger.ledger import Ledger
 
 WRITER = """
 import os, sys

@@ -30,6 +30,7 @@ __all__ = [
     "learn_formats",
     "means",
     "parse_input",
+    "read_cell",
     "read_value",
     "value_span",
 ]
@@ -124,6 +125,11 @@ def read_value(kind: ValueType, text: str, formats: Formats) -> Value:
             if (span := value_span(kind, text)) is None:
                 raise bad_value(text, "is neither yes nor no", "Read it as a string.")
             return _BOOLEANS[text[slice(*span)].lower()]
+
+
+def read_cell(kind: ValueType, text: str, formats: Formats) -> Value | None:
+    """In a table, a blank cell is no value rather than an error."""
+    return read_value(kind, text, formats) if text or kind == "string" else None
 
 
 def value_span(kind: ValueType, text: str) -> tuple[int, int] | None:

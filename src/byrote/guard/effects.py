@@ -101,9 +101,10 @@ def action_writes(control: Node | None, field: Node, request: Request, signing_i
         fills_form = control is not None and control.submits and request.navigation
         wrote = commits and fills_form and not says(name, RETREATS | _ABOUT_SEARCHING)
         return Judgement(f'it submits a form with "{name}"') if wrote else None
-    if commits and not (control and control.role != "button" and not request.navigation):
-        if not says(name, RETREATS) or len(words(name)) > 1:
-            return Judgement(f'it is worded "{name}" and sends a {request.method}')
+    opens_a_panel = control is not None and control.role != "button" and not request.navigation
+    only_retreats = says(name, RETREATS) and len(words(name)) == 1
+    if commits and not (opens_a_panel or only_retreats):
+        return Judgement(f'it is worded "{name}" and sends a {request.method}')
     is_button = (control is not None and control.tag in ("input", "button")) or "role" in field.attrs
     if not is_button and not (request.navigation and field.role == "textbox"):
         return None  # links, keys and lists that post back

@@ -10,7 +10,7 @@ from byrote.locate.find import pages_in
 from byrote.locate.links import address, likeness, shape_of
 from byrote.locate.target import Strict
 from byrote.locate.template import ANY, Context, fill, has_token, hole, names_in
-from byrote.screen.labels import is_label
+from byrote.screen.labels import is_labelled_value
 from byrote.screen.model import Node, Page
 from byrote.screen.tree import Screen
 from byrote.screen.words import has_digit, meaning
@@ -113,8 +113,7 @@ def _place(node: Node, example: Example) -> tuple[int, Shown] | None:
     if node.row:
         single = node.role == "cell" and len(node.row.table.rows) == 1 and heading_of(node)
         return (2, Shown(text=key, where="column", label=heading_of(node))) if single else None
-    paired = node.role == "cell" or (node.index and is_label(node.page.nodes[node.index - 1]))
-    if node.label and paired and not has_digit(node.label):
+    if is_labelled_value(node) and not has_digit(node.label):
         return 0, Shown(text=key, where="label", label=node.label)
     if node.role == "link":
         return None  # lists of recent records link to every key

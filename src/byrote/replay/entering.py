@@ -18,6 +18,7 @@ async def enter(player: Player, steps: Sequence[Numbered]) -> None:
     if await _can_start_here(player, steps, firsts):
         player.from_old_page = race.stale = True
         race.sequel = Sequel(None)
+        session.adopt(player.permits.reading(()))
         return
     await player.open_first_page()
     sign_in = player.plan.profile.sign_in

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from byrote.capability.schema import Output
 from byrote.capability.steps import Act, Read
-from byrote.capability.values import read_value
+from byrote.capability.values import read_cell
 from byrote.errors import Stop
 from byrote.guard.effects import is_harmless, request_writes
 from byrote.locate.lists import find_table, page_of, pager, says_there_is_more, surroundings
@@ -151,7 +151,7 @@ async def read_table(player: "Player", step: Read, output: Output) -> list[dict[
             break
     return [
         {
-            heading: read_value(kind, text, player.formats) if text or kind == "string" else None
+            heading: read_cell(kind, text, player.formats)
             for (heading, kind), text in zip(output.columns.items(), row, strict=False)
         }
         for row in walk.rows

@@ -15,7 +15,7 @@ from byrote.locate.find import find
 from byrote.locate.target import Found, Missing
 from byrote.locate.template import Context
 from byrote.replay.report import Answered, Report
-from byrote.screen.messages import BREAKAGE, EXPIRY, headline, is_prose
+from byrote.screen.messages import BREAKAGE, EXPIRY, headline, is_prose, news, says_no_record, turns_down
 from byrote.screen.model import Node
 from byrote.screen.raw import Dialog
 from byrote.screen.request import Request
@@ -25,8 +25,10 @@ from byrote.session.watch import PATIENCE, Watch
 
 T = TypeVar("T")
 GRACE = 3.0  # seconds for which a quiet page may still turn into the expected one
+_BRIEF = 0.5  # the same, for a page that has given its answer in words
 _SLOW = 1.0  # a wait this long is worth telling the caller about
 _MOST_INTERRUPTIONS = 10
+_MOST_TEXTS_BESIDE_A_MESSAGE = 3  # more, and it may be a record that lacks something
 _UNREACHED = {
     "unreachable": ("UNREACHABLE", "could not be reached. Check that the app is up at that address"),
     "tls": ("TLS", "has a certificate that is not trusted. Set network.ca_file for its tenant"),
@@ -67,6 +69,7 @@ class Race:
         self.grace = GRACE
         self.stale = False  # a step did not load what it loaded when taught, so the page may be old
         self.was_blocked = False  # the last action tried to send something that was held back
+        self.turned_down = False
         self.signing_in = False
         self._interruptions = 0
         self._dismissing = False
@@ -109,7 +112,9 @@ class Race:
                 verdict = Stop("TIMEOUT", f"The page still said that it was loading after {seconds:g} s.")
             elif watch.quiet:
                 self._raise_if_signed_out(screen)
-            if watch.stuck_for(0 if self._refused() else self.grace):
+                self._raise_if_reworded_not_found(verdict, screen, awaited)
+            self.turned_down = bool(awaited) and turns_down(screen, self.sequel.before)
+            if watch.stuck_for(0 if self._refused() else _BRIEF if self.turned_down else self.grace):
                 raise self._explained(verdict if isinstance(verdict, Stop) else Stop("", ""), screen)
 
     def _reached(self, value: T, watch: Watch, awaited: list[Request] | None) -> T:
@@ -230,6 +235,23 @@ class Race:
                 node = self._showing(outcome.message, screen)
                 if node and (fresh or not sequel.before or node.name not in sequel.before.texts):
                     raise Answered(outcome.code, node.name)
+
+    def _raise_if_reworded_not_found(
+        self, verdict: object, screen: Screen, awaited: list[Request] | None
+    ) -> None:
+        """A tenant that has renamed the controls words its NOT_FOUND in its own way too."""
+        taught = any(
+            outcome.code == NOT_FOUND and outcome.after == self.sequel.number and outcome.message
+            for outcome in self._plan.capability.outcomes
+        )
+        absent = isinstance(verdict, Stop) and verdict.code in ("TARGET_NOT_FOUND", "CHECKPOINT")
+        renamed = any(step.drift for step in self._report.steps)
+        if taught and absent and renamed and awaited and all(r.status < 400 for r in awaited):
+            said = news(screen, self.sequel.before)
+            lists = any(table.rows for page in screen.pages for table in page.tables)
+            node = next((node for node in said if says_no_record(node.name)), None)
+            if node and not lists and len(said) <= _MOST_TEXTS_BESIDE_A_MESSAGE:
+                raise Answered(NOT_FOUND, node.name)
 
     def _refused(self) -> bool:
         """Whether the last action was turned down outright, by the app or by the policy."""

@@ -107,7 +107,7 @@ class Run:
                 limit = _MOST_RESTARTS if stop.code == "SESSION_EXPIRED" else 1
                 # A wrong record in front of a write is for a person to see, not for a retry to hide.
                 retry = stop.code in _PASSING or (
-                    warm and stop.code in _LEFTOVERS and not self._at_form(stop)
+                    warm and stop.code in _LEFTOVERS and not (self._at_form(stop) or player.race.turned_down)
                 )
                 if (
                     wrote

@@ -15,6 +15,11 @@ def is_label(node: Node) -> bool:
     return named and node.role in TEXT_ROLES
 
 
+def is_labelled_value(node: Node) -> bool:
+    """Whether it surely has a label, rather than merely following other text."""
+    return bool(node.label) and (node.role == "cell" or is_label(node.page.nodes[node.index - 1]))
+
+
 def _tidy(text: str) -> str:
     return text.strip(" :*")
 

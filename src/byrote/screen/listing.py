@@ -67,9 +67,7 @@ def as_text(nodes: list[Node], ref: Ref, mask: Mask, limit: int = TEXT_LIMIT) ->
                 continue
             line = _row(members, ref, mask)
         else:
-            line = " ".join(
-                _node(node, ref, mask) for node in members if _is_worth_showing(node)
-            )
+            line = " ".join(_node(node, ref, mask) for node in members if _is_worth_showing(node))
         size += len(line)
         if size > limit:
             lines.append("... the rest is cut; find any part of it by its text")

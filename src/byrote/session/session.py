@@ -80,6 +80,11 @@ class Session:
         self.permit, self.requests, self.blocked = permit, [], []
         self.acted_at, self.outdated = monotonic(), True
 
+    def adopt(self, permit: Permit) -> None:
+        """Carry on from the page as last observed, without what an earlier run sent from it."""
+        self.begin(permit)
+        self.outdated = False
+
     async def open(self, url: str, permit: Permit) -> None:
         self.begin(permit)
         async with self._responding():
@@ -169,8 +174,8 @@ class Session:
         if origin not in self.site.rules.secret_origins:
             raise Stop(
                 "POLICY",
-                f"The secret {name!r} is typed only into its own app, and this field is on {origin or 'no origin'}. "
-                "If the app signs in there, add it to policy.sign_in_origins (--sign-in-origin when teaching).",
+                f"The secret {name!r} is typed only into its own app, not at {origin or 'this page'}. If the "
+                "app signs in there, add it to policy.sign_in_origins (--sign-in-origin when teaching).",
             )
 
     async def scroll(self, handle: Handle, way: Way, permit: Permit) -> None:

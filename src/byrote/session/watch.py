@@ -35,7 +35,7 @@ class Watch:
             if self.expired:
                 raise Stop(
                     "TIMEOUT",
-                    f"The app did not answer in {self._seconds:g} s. If it is slow, raise --budget step_seconds.",
+                    f"The app did not answer in {self._seconds:g} s. Raise --budget step_seconds to wait.",
                 )
             wait, self._calm_since = True, monotonic()
         if screen.snapshot.documents != earlier.snapshot.documents or screen.snapshot.fetching:

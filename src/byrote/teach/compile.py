@@ -160,8 +160,8 @@ class Compiler:
         plain = entry.node is not None and entry.output.type != "table"
         if target and self.selectors and not (given or target.keys or self._opened or self._wrote):
             self.cautions.append(
-                f"The screen that {entry.name} is read from does not show {', '.join(self.selectors)}, so the "
-                "app is trusted to show the right record."
+                f"The screen that {entry.name} is read from does not show {', '.join(self.selectors)}, "
+                "so the app is trusted to show the right record."
             )
         if target and not self._wrote:
             self.selectors += [

@@ -14,7 +14,7 @@ from byrote.locate.find import find
 from byrote.locate.shown import Shown
 from byrote.locate.target import Found, Target
 from byrote.locate.template import ANY, Binding, Context, escape, hole, names_in
-from byrote.screen.labels import is_label
+from byrote.screen.labels import is_labelled_value
 from byrote.screen.messages import REFUSAL, SUCCESS, is_prose, is_styled_as_message
 from byrote.screen.model import Node
 from byrote.screen.request import Request
@@ -39,13 +39,16 @@ class WriteCompiler:
         self._start = max((i + 1 for i in writes if i < index), default=0)
         self._end = min((i for i in writes if i > index), default=len(task))
         self._first_write = writes[0]
-        self._entries = [
-            (i, e)
-            for i, e in enumerate(task[:index + 1])
-            if i >= self._start and isinstance(e, Acted) and e.verb in ("fill", "select", "upload")
-            if not set(names_in(e.value or "")) & set(compiler.selectors) and not compiler.journal.uses_secret(e)
-            if names_in(e.value or "") or (e.node.form is entry.node.form or e.node.page.document.id == entry.node.page.document.id)
-        ]  # fmt: skip
+        numbered = list(enumerate(task))[self._start : index + 1]
+        self._entries = [(i, e) for i, e in numbered if isinstance(e, Acted) and self._is_written(e)]
+
+    def _is_written(self, entry: Acted) -> bool:
+        """Whether this enters one of the write's values, as against choosing its record."""
+        names = set(names_in(entry.value or ""))
+        if entry.verb not in ("fill", "select", "upload") or self._compiler.journal.uses_secret(entry):
+            return False
+        on_its_page = entry.node.page.document.id == self._entry.node.page.document.id
+        return names.isdisjoint(self._compiler.selectors) and (bool(names) or on_its_page)
 
     def step(self) -> Act:
         step = self._compiler.steps[self._index]
@@ -95,7 +98,7 @@ class WriteCompiler:
             node
             for node in fresh
             if len(node.name) < 200 and not REFUSAL.search(node.name)
-            if is_styled_as_message(node) or (SUCCESS.search(node.name) and not _is_a_value(node))
+            if is_styled_as_message(node) or (SUCCESS.search(node.name) and not is_labelled_value(node))
         ]
         messages.sort(key=lambda node: (not SUCCESS.search(node.name), not is_styled_as_message(node)))
         landmarks = [
@@ -223,7 +226,9 @@ class WriteCompiler:
             if len(patterns) > len(adds):
                 adds, anchor = patterns, anchor or next(filter(None, row.cells))
         for template in (t for t in self._written if t not in shows and not adds and names_in(t)):
-            prose = (n for n in nodes if is_prose(n) and not _is_a_value(n) and not is_styled_as_message(n))
+            prose = (
+                n for n in nodes if is_prose(n) and not is_labelled_value(n) and not is_styled_as_message(n)
+            )
             if note := next(
                 (n for n in prose if len(n.name) > 3 and self._context.matches(template, n.name)), None
             ):
@@ -244,11 +249,15 @@ class WriteCompiler:
             pattern = example.key_pattern(text)
             if pattern and ANY not in pattern.removeprefix(ANY + " ").removesuffix(" " + ANY):
                 patterns[heading] = pattern
+        choices = [e.value for _, e in self._entries if e.verb == "select" and e.value] if patterns else []
+        for heading, text in cells.items():
+            if choice := next((each for each in choices if self._context.matches(each, text)), None):
+                patterns.setdefault(heading, choice)
         return patterns
 
     def _lasting_place(self, node: Node, screen: Screen, context: Context) -> Target | None:
         """A value's place in the record: under a label, or in a row that was there before the write."""
-        if not (node.value is not None or node is node.cell or _is_a_value(node)):
+        if not (node.value is not None or node is node.cell or is_labelled_value(node)):
             return None
         with suppress(Stop):
             example = self._example(context)
@@ -272,10 +281,6 @@ class WriteCompiler:
                     if isinstance(found, Found) and not Binding.of(node.name).means(found.node.text):
                         return (Fact(text=escape(node.name), target=target),), {}, node
         return (), {}, None
-
-
-def _is_a_value(node: Node) -> bool:
-    return bool(node.label) and (node.role == "cell" or is_label(node.page.nodes[node.index - 1]))
 
 
 def _caption(node: Node) -> str:

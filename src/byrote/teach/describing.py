@@ -9,7 +9,7 @@ from byrote.locate.describe_row import marks_for
 from byrote.locate.example import Example
 from byrote.locate.target import Target
 from byrote.locate.template import Context, has_token, names_in
-from byrote.screen.labels import is_label
+from byrote.screen.labels import is_label, is_labelled_value
 from byrote.screen.model import Node
 from byrote.screen.tree import Screen
 from byrote.screen.words import COMMITS, SEARCHES, has_digit, meaning, says, words
@@ -54,7 +54,7 @@ class Describer:
         return names_in(entry.value or "") if isinstance(entry, Acted) and entry.verb in ENTERING else ()
 
     def context_at(self, entry: Taught) -> Context:
-        """The inputs that a node here may be showing. A short value that is yet to be typed is a coincidence."""
+        """The inputs that a node here may show. A short value yet to be typed is a coincidence."""
         index = self.route.index(entry)
         earlier = {name for each in self.route[:index] for name in self.entered(each)}
         later = {name for each in self.route[index:] for name in self.entered(each)} - earlier
@@ -76,9 +76,10 @@ class Describer:
         if names_in(self.journal.url):
             return -1
         for index, entry in enumerate(self.route):
-            if isinstance(entry, Acted) and index >= self.sign_in_length():
-                if any(name in self.inputs for name in self.entered(entry)) or self._is_keyed(entry):
-                    return index
+            if index < self.sign_in_length() or not isinstance(entry, Acted):
+                continue
+            if any(name in self.inputs for name in self.entered(entry)) or self._is_keyed(entry):
+                return index
         return len(self.route)
 
     def _is_keyed(self, entry: Acted) -> bool:
@@ -121,9 +122,8 @@ class Describer:
             for node in page.nodes[:5000]:
                 if node.role == "textbox" and not node.row:
                     texts.append(node.text)
-                elif node.label and node.value is None and not node.row:
-                    if node.role == "cell" or is_label(page.nodes[node.index - 1]):
-                        texts.append(node.name)
+                elif node.value is None and not node.row and is_labelled_value(node):
+                    texts.append(node.name)
                 if is_label(node) or node.role == "button" or node.value is not None:
                     wording.append(node.name)
         texts += [

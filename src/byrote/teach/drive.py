@@ -241,7 +241,9 @@ class Drive:
         if scroller is None or way not in get_args(Way):
             raise UsageError("BAD_ACTION", "Give a cell of a grid that scrolls, and up, down, left or right.")
         self._last = None
-        await self.session.scroll(Handle(node.page.document.id, scroller.handle), cast(Way, way), opening_permit)
+        await self.session.scroll(
+            Handle(node.page.document.id, scroller.handle), cast(Way, way), opening_permit
+        )
         await self._settle()
 
     def _conclude(self) -> None:
@@ -277,7 +279,7 @@ class Drive:
         sensitive: bool = False,
         intent: str | None = None,
     ) -> tuple[object, str]:
-        """Take an output. Returns its value, and in words how it will be found. `value` is a part of the text."""
+        """Take an output: all of a text, or the `value` in it. Returns that, and how it will be found."""
         journal = self.journal
         if checked_name(name, "an output") in (*journal.inputs, *journal.secrets):
             raise UsageError("BAD_NAME", f"{name!r} names an input or secret. Give the output another name.")

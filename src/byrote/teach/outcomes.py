@@ -32,7 +32,7 @@ def outcome_from(
     usual: Iterable[Screen] = (),
     usual_context: Context | None = None,
 ) -> Outcome | None:
-    """`usual` has the screens of a run that succeeded. Nothing that they show can be the sign of an outcome."""
+    """`usual` has the screens of a run that succeeded. Nothing on them can be the sign of an outcome."""
     if result.error and result.error.code in _SAYS_NOTHING:
         return None
     after = report.last_action

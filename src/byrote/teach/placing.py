@@ -108,7 +108,7 @@ def merged_profile(
     sign_out: tuple[Act, ...],
     screens: list[KnownScreen],
 ) -> Profile:
-    """The profile to save. Another way of signing in gets a profile of its own, so nothing approved changes."""
+    """The profile to save. Another sign-in gets a profile of its own, so that nothing approved changes."""
     stored = {profile.name: profile for profile in library.profiles()}
     profile = taught_under
     is_stored = (

@@ -185,8 +185,8 @@ class Prover:
                 draft = draft.with_step(number, target=rebuilt(step.target, hit=rebuilt(hit, shape=None)))
             else:
                 self._cautions.append(
-                    f"The list in step {number} has no column for {hit.input}, and the app also finds parts of keys. "
-                    "A key of another length than the example stops, unless the row mentions it."
+                    f"The list in step {number} has no column for {hit.input}, and the app also finds parts "
+                    "of keys. A key of another shape than the example stops, unless the row mentions it."
                 )
         return draft
 
@@ -210,7 +210,7 @@ class Prover:
                 self._proof.append(f"The write of step {number} was read back.")
                 return draft.with_step(number, read_back=read_back)
         self._cautions.append(
-            f"The write of step {number} has no read-back. To add one, teach it again and reopen the record afterwards."
+            f"The write of step {number} has no read-back. To add one, reopen the record after teaching it."
         )
         return draft
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from byrote.capability.formats import Formats
 from byrote.capability.schema import Output, OutputType
-from byrote.capability.values import ValueType, read_value, value_span
+from byrote.capability.values import ValueType, read_cell, value_span
 from byrote.errors import UsageError
 from byrote.locate.example import Example
 from byrote.locate.template import ANY, escape, loosen
@@ -45,10 +45,7 @@ def table_value(table: Table, output: Output, formats: Formats) -> list[dict[str
     rows = []
     for row in table.rows:
         texts = {heading: cell.name for heading, cell in zip(table.headings, row.cells, strict=False) if cell}
-        rows.append({
-            heading: read_value(kind, texts.get(heading, ""), formats) if texts.get(heading) or kind == "string" else None
-            for heading, kind in output.columns.items()
-        })  # fmt: skip
+        rows.append({h: read_cell(kind, texts.get(h, ""), formats) for h, kind in output.columns.items()})
     return rows
 
 

@@ -122,8 +122,8 @@ class AsyncWorkspace:
         if plan.capability.unchecked_record and not waive_record_check:
             raise Stop(
                 "WAIVER_NEEDED",
-                f"{plan.capability.name} writes without seeing whose record is open. Teach it on a screen that "
-                "shows the key, or accept the risk with --waive-record-check.",
+                f"{plan.capability.name} writes without seeing whose record is open. Teach it on a screen "
+                "that shows the key, or accept the risk with --waive-record-check.",
             )
         self.library.approve(plan)
         return plan

@@ -1,0 +1,17 @@
+import pytest
+
+import byrote
+from byrote.practice import PASSWORD, PracticeApp
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    with byrote.Workspace(tmp_path / "workspace") as opened:
+        yield opened
+
+
+@pytest.fixture
+def app(monkeypatch):
+    monkeypatch.setenv("BYROTE_SECRET_PASSWORD", PASSWORD)
+    with PracticeApp() as running:
+        yield running
