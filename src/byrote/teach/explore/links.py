@@ -1,10 +1,12 @@
 """The links and menus on a screen that are worth following."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from byrote.locate.links import Address
 from byrote.locate.lists import turns_page
 from byrote.screen.model import Node
+from byrote.screen.raw import Element
 from byrote.screen.tree import Screen
 from byrote.screen.words import has_digit, says
 from byrote.teach.explore.aim import Aim
@@ -20,15 +22,28 @@ _ASIDES = frozenset(
 
 def link_leads(screen: Screen, aim: Aim, searched: bool) -> Iterator[Lead]:
     """`searched` says that this screen is what a search gave."""
+    hovers = {page: _under_hover(page.document.root) for page in screen.pages}
     for node in screen.nodes:
         if node.value is not None or (node.row and node.row in node.row.table.heading_rows):
             continue
-        if "@hover" in node.attrs and not node.row and not node.submits:
+        if node.clickable and node.handle in hovers[node.page] and not node.row and not node.submits:
             answers_clicks = "@click" in node.attrs
             promise = _promise(node.name, None, aim) + (-5 if answers_clicks else 0.5)
             yield Lead((Move("hover", node),), promise, ("hover", node.page.document.frame, node.name))
         if node.clickable and may_follow(node):
             yield _click(node, screen, aim, searched)
+
+
+def _under_hover(root: Element) -> set[int]:
+    """The handles of what answers the pointer, and of all inside it."""
+    found: set[int] = set()
+    waiting = [(root, False)]
+    while waiting:
+        (_, attrs, handle, children), inside = waiting.pop()
+        if inside := inside or "@hover" in attrs:
+            found.add(handle)
+        waiting += [(child, inside) for child in children if not isinstance(child, str)]
+    return found
 
 
 def _click(node: Node, screen: Screen, aim: Aim, searched: bool) -> Lead:
@@ -48,9 +63,8 @@ def _click(node: Node, screen: Screen, aim: Aim, searched: bool) -> Lead:
 
 
 def _promise(name: str, found: Address | None, aim: Aim) -> float:
-    parts = (
-        [*found.path, *(text for pair in found.query for text in pair if "=" not in text)] if found else []
-    )
+    texts = [*found.path, *chain(*found.query)] if found else []
+    parts = [text for text in texts if "=" not in text]
     promise = max(aim.relevance(name), 0.8 * aim.relevance(" ".join([name, *parts])))
     if says(name, FINDS):
         return promise + 3

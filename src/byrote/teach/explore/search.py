@@ -28,6 +28,8 @@ _FATAL = ("BUDGET", "SURFACE_LOST", "SIGN_IN_FAILED", "UNREACHABLE")
 
 
 class Explorer:
+    budget = {"steps": str(STEPS)}
+
     def __init__(
         self, expect: Mapping[str, str], consts: Mapping[str, str], tell: Callable[[str], None]
     ) -> None:
@@ -125,13 +127,12 @@ class _Search:
         self._tell(f"Trying: {lead}")
         walker, path = self._walker, (*spot.path, *lead.moves)
         try:
-            if spot.used or not await walker.jump(lead.moves[0]):
+            if spot.used or not await walker.jump(spot.path, lead.moves[0]):
                 await walker.reach(spot.path, lead.moves[0])
                 await walker.walk(lead.moves)
         except (Stop, UsageError) as error:
             self._pass_over(error)
             return
-        walker.stands_at(path)
         if lead.searches:
             self._searches[next(f'"{m.node.name}"' for m in lead.moves if names_in(m.value or ""))] = None
         scent = 0.5 * spot.scent + 0.4 * min(lead.promise, 6) - 0.7
@@ -151,11 +152,7 @@ class _Search:
         self._screens.add(state)
         self._titles[screen.pages[-1].document.title or screen.title] = None
         spot = self._with_sightings(spot, screen)
-        old = (
-            {look_of(node) for node in before.nodes if node.clickable or "@hover" in node.attrs}
-            if before
-            else set()
-        )
+        old = {look_of(node) for node in before.nodes if node.clickable} if before else set()
         after_search = lead is not None and lead.searches
         # A search that shows neither the key nor anything new to open found nothing.
         shown = aim.keys_in(node.name for node in screen.nodes)
@@ -204,11 +201,15 @@ class _Search:
         return bool(spot.used) and not is_furniture
 
     async def _finish(self, spot: _Spot) -> Saved | None:
-        """Walk the way once more, so that the journal holds nothing else, then save it."""
+        """Read the outputs and save. After any detour, the way is walked once more for a clean journal."""
         drive, walker, done = self._drive, self._walker, 0
+        first = min(moves for moves, _ in spot.seen.values())
         self._tell(f"Found {', '.join(spot.seen)}. Proving it in a fresh session.")
         try:
-            await walker.go_home()
+            if walker.came_straight_by(spot.path[:first]):
+                done = first
+            else:
+                await walker.go_home()
             drive.takes_pictures = True
             for each in sorted(self._expected, key=lambda each: spot.seen[each.name][0]):
                 moves = spot.seen[each.name][0]

@@ -22,6 +22,7 @@ class Walker:
         self._home: str | None = None  # where the sign-in led
         self._signed = 0  # the journal's entries that it took
         self._trail: tuple[Move, ...] | None = ()  # what was done since home; None after a mishap
+        self._is_tidy = True  # the journal holds the trail, and nothing else
 
     async def sign_in(self) -> set[str]:
         """Returns the names of the values that it took."""
@@ -63,7 +64,7 @@ class Walker:
             await drive.restart()
         finally:
             journal.url = first
-        self._trail = ()
+        self._trail, self._is_tidy = (), True
         if self._signed and password_field(drive.screen):
             journal.entries.clear()
             await drive.restart()
@@ -73,7 +74,12 @@ class Walker:
         """Get to where `path` leads, so that `then` can be taken."""
         trail = self._trail
         if trail is None or trail != path[: len(trail)]:
-            await self.go_home()
+            first, screen = (*path, then)[0], self._drive.screen
+            frames = {page.document.url for page in screen.pages[1:]}
+            if first.verb == "click" and first.node.page.document.url in frames and first.node_on(screen):
+                self._trail, self._is_tidy = (), False  # the menu's frame is still there
+            else:
+                await self.go_home()
         await self.walk(path[len(self._trail or ()) :], then)
 
     async def walk(self, moves: Sequence[Move], then: Move | None = None) -> None:
@@ -94,8 +100,8 @@ class Walker:
                 raise Stop("DIALOG", f'The app asked "{dialog.text}", which was declined.')
             self._trail = None if trail is None else (*trail, move)
 
-    async def jump(self, move: Move) -> bool:
-        """Take a plain link from wherever the drive is, if it is there too."""
+    async def jump(self, path: tuple[Move, ...], move: Move) -> bool:
+        """Take a plain link at the end of `path` from wherever the drive is, if it is there too."""
         href = move.node.attrs.get("href", "#")
         if (
             move.verb != "click"
@@ -103,11 +109,13 @@ class Walker:
             or not move.node_on(self._drive.screen)
         ):
             return False
+        self._is_tidy &= self._trail == path
         await self.walk([move])
+        self._trail = (*path, move)
         return True
 
-    def stands_at(self, path: tuple[Move, ...]) -> None:
-        self._trail = path
+    def came_straight_by(self, path: tuple[Move, ...]) -> bool:
+        return self._is_tidy and self._trail == path
 
     async def _act(self, move: Move) -> None:
         try:
