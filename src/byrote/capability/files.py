@@ -27,7 +27,7 @@ class _Loader(yaml.CBaseLoader):
         return None if is_null else super().construct_scalar(node)
 
 
-class _Dumper(yaml.SafeDumper):
+class _Dumper(yaml.CSafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 

@@ -213,6 +213,7 @@ async def discover(
             raise UsageError("BAD_USAGE", "The explorer (--expect) uses no model and never writes. Drop one.")
         _require_leave_to_explore(checked_url(url), how.get("yes", False))
         teacher = Explorer(expect, consts, tell)
+        how = how | {"budget": {**Explorer.budget, **how.get("budget", {})}}
     else:
         from byrote.teach.model import ModelTeacher
 
