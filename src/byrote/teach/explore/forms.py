@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from byrote.locate.template import escape, hole
+from byrote.locate.template import escape, hole, names_in
 from byrote.screen.model import Node
 from byrote.screen.tree import Screen
 from byrote.screen.words import PROCEEDS, RETREATS, SEARCHES, says
 from byrote.session.entries import options_holding
 from byrote.teach.explore.aim import Aim, overlap, sense, wording_of
 from byrote.teach.explore.caution import FINDS, may_submit_search, worded_like_a_write
-from byrote.teach.explore.moves import Lead, Move
+from byrote.teach.explore.moves import Lead, Move, entering
 
 _MOST_FIELDS_TRIED = 3  # of one form, for one input
 _NEAR = 6  # controls after a field, among which its button may be if no form says so
@@ -49,7 +49,8 @@ def search_leads(screen: Screen, aim: Aim, unused: frozenset[str]) -> Iterator[L
             for name in sorted(unused):
                 fits = {field: fit for field in together if (fit := _fit(field, name, aim)) is not None}
                 for field in sorted(fits, key=lambda field: -fits[field])[:_MOST_FIELDS_TRIED]:
-                    yield from _searches(field, name, fits[field], together, aim, unused)
+                    entries = _entries(field, name, together, aim, unused)
+                    yield from _searches(field, name, fits[field], entries, aim)
 
 
 def _takes_an_input(node: Node) -> bool:
@@ -103,67 +104,56 @@ def _column_choice(field: Node, name: str, aim: Aim) -> Move | None:
     return Move("select", select, escape(option)) if score > 0.25 else None
 
 
-def _entry(field: Node, template: str) -> Move:
-    return Move("select" if field.options else "fill", field, template)
+def _entries(
+    field: Node, name: str, together: list[Node], aim: Aim, unused: frozenset[str]
+) -> dict[Node, str]:
+    """The template for this field, and for those beside it that plainly take another input or a constant."""
+    entries = {field: hole(name)}
+    for other in sorted(unused - {name}):
+        fits = {f: fit for f in together if f not in entries and (fit := _fit(f, other, aim) or 0) >= 3}
+        if fits:
+            entries[max(fits, key=lambda f: fits[f])] = hole(other)
+    for const, value in aim.consts.items():
+        for each in together:
+            is_named = not each.options and overlap(sense(const), wording_of(each)) >= 1
+            if each not in entries and (is_named or options_holding(value, each)):
+                entries[each] = escape(value)
+                break
+    return entries
 
 
-def _searches(
-    field: Node, name: str, fit: float, together: list[Node], aim: Aim, unused: frozenset[str]
-) -> Iterator[Lead]:
-    buttons = buttons_after(field)
-    usable = sorted(filter(may_submit_search, buttons), key=_button_rank)
-    button = next(iter(usable), None)
-    action = field.form.attrs.get("action", "").partition("?")[0].rpartition("/")[2] if field.form else ""
-    headings = [field.section, field.page.document.title, action]
+def _searches(field: Node, name: str, fit: float, entries: dict[Node, str], aim: Aim) -> Iterator[Lead]:
+    """The ways to submit these entries, if the form can be taken for a search."""
+    controls, form = neighbours(field), field.form.attrs if field.form else {}
+    button = min(filter(may_submit_search, buttons_after(field)), key=_button_rank, default=None)
+    action = form.get("action", "").partition("?")[0].rpartition("/")[2]
+    headings = [field.section, field.page.document.title, action, field.name]
     says_so = says(
-        " ".join([wording_of(field), field.attrs.get("type", ""), button.name if button else ""]), FINDS
+        f"{wording_of(field)} {field.attrs.get('type', '')} {button.name if button else ''}", FINDS
     )
-    writes_too = any(b.submits and not may_submit_search(b) for b in buttons)
+    writes_too = any(c.submits and not (may_submit_search(c) or says(c.name, RETREATS)) for c in controls)
     has_writing_wording = writes_too or any(map(worded_like_a_write, headings))
     if (has_writing_wording and not says_so) or (writes_too and not button):
         return
-    entries = {field: _entry(field, hole(name))}
-    uses = {name}
-    for other in sorted(unused - uses):
-        fits = {f: n for f in together if f not in entries and (n := _fit(f, other, aim) or 0) >= 3}
-        if fits:
-            best = max(fits, key=lambda f: fits[f])
-            entries[best] = _entry(best, hole(other))
-            uses.add(other)
-    for const, value in aim.consts.items():
-        for each in together:
-            fits_const = (
-                options_holding(value, each) if each.options else overlap(sense(const), wording_of(each)) >= 1
-            )
-            if each not in entries and fits_const:
-                entries[each] = _entry(each, escape(value))
-                break
+    others = [c for c in controls if c.role == "textbox" and c not in entries and (field.form or c.value)]
+    is_bare = not (has_writing_wording or others)
+    is_plain = says_so or says(" ".join(headings), FINDS)
+    vaguest = 1 if form.get("method", "").lower() == "post" else 2
+    if not (is_plain or is_bare or (button and _button_rank(button) <= vaguest)):
+        return
     choice = None if field.options else _column_choice(field, name, aim)
     moves = [choice] if choice and choice.node not in entries else []
-    moves += sorted(entries.values(), key=lambda move: move.node.index)
-    bare = not has_writing_wording and all(
-        c in entries for c in neighbours(field) if c.role == "textbox" and (field.form or c.value)
-    )
-    is_plain = says_so or says(" ".join(headings), FINDS)
-    if not (is_plain or bare or (button and _button_rank(button) < 3)):
-        return
-    if (
-        field.form
-        and field.form.attrs.get("method", "").lower() == "post"
-        and not (is_plain or bare or (button and _button_rank(button) < 2))
-    ):
-        return
+    moves += [entering(each, entries[each]) for each in sorted(entries, key=lambda each: each.index)]
+    uses = frozenset(used for template in entries.values() for used in names_in(template))
     promise = 2 + fit + 2 * is_plain + 3 * (len(uses) - 1) - 9 * writes_too
-    place = (
-        field.page.document.title if (field.section and not says(wording_of(field), FINDS)) or choice else ""
-    )
-    shape = (action, place, field.name, field.attrs.get("name"), len(together), name, choice and choice.value)
-    ways = [Move("click", button, None, bare)] if button else []
-    if not field.options and not (button and button.submits) and not writes_too:
-        ways.append(Move("press", field, "Enter", bare))
-    for tried, way in enumerate(ways or [None]):
-        submitted = (*moves, way) if way else tuple(moves)
-        yield Lead(submitted, promise - 3 * tried, (shape, tried), frozenset(uses), searches=True)
+    on_every_page = says(wording_of(field), FINDS) and not choice and action
+    place = "" if on_every_page else field.page.document.title
+    shape = (action, place, field.name, field.attrs.get("name"), len(controls), name, choice and choice.value)
+    endings: list[tuple[Move, ...]] = [(Move("click", button, None, is_bare),)] if button else []
+    if not (field.options or writes_too or (button and button.submits)):
+        endings.append((Move("press", field, "Enter", is_bare),))
+    for tried, ending in enumerate(endings or [()]):  # a list may answer as soon as it is chosen from
+        yield Lead((*moves, *ending), promise - 3 * tried, (shape, tried), uses, searches=True)
 
 
 def _button_rank(button: Node) -> int:

@@ -74,7 +74,7 @@ def _promise(name: str, found: Address | None, aim: Aim) -> float:
 def _shape(node: Node, found: Address | None, aim: Aim) -> object:
     """The same for the links to each of a list's records."""
     if node.row:
-        names = found and (len(found.path), tuple(name for name, _ in found.query))
+        names = (len(found.path), *(name for name, _ in found.query)) if found else ()
         place = node.page.nodes[node.row.start : node.index]
         nth = sum(other.clickable and other.column == node.column for other in place)
         return tuple(node.row.table.headings), node.column, nth, names

@@ -44,6 +44,10 @@ class Move:
         return f'{verb} "{self.node.name[:60]}"{entered}'
 
 
+def entering(field: Node, template: str) -> Move:
+    return Move("select" if field.options else "fill", field, template)
+
+
 @dataclass(frozen=True)
 class Lead:
     """Something to try on a screen."""

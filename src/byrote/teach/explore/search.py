@@ -4,8 +4,8 @@ import heapq
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
+from urllib.parse import urlsplit
 
-from byrote.capability.budget import Budget
 from byrote.errors import ByroteError, Stop, UsageError
 from byrote.locate.template import names_in
 from byrote.screen.tree import Screen
@@ -21,14 +21,13 @@ from byrote.teach.prove import Saved
 
 Save = Callable[[str | None], Awaitable[Saved]]
 
-STEPS = 400  # the default budget; a replay's is too small for a search
 _PATIENCE = 8  # leads to try for a better way, once a doubtful one is in hand
 _MOST_PROOFS = 3
 _FATAL = ("BUDGET", "SURFACE_LOST", "SIGN_IN_FAILED", "UNREACHABLE")
 
 
 class Explorer:
-    budget = {"steps": str(STEPS)}
+    budget = {"steps": "400"}  # a replay's default is too small for a search
 
     def __init__(
         self, expect: Mapping[str, str], consts: Mapping[str, str], tell: Callable[[str], None]
@@ -42,12 +41,10 @@ class Explorer:
         return "explorer"
 
     async def teach(self, drive: Drive, save: Save) -> Saved:
-        journal, meter = drive.journal, drive.meter
+        journal = drive.journal
         for each in self._expected:
             if each.name in (*journal.inputs, *journal.secrets):
                 raise UsageError("BAD_NAME", f"{each.name!r} names an input or secret. Rename the output.")
-        if meter.budget.steps == Budget().steps:
-            meter.budget = meter.budget.model_copy(update={"steps": STEPS})
 
         def tell(text: str) -> None:
             self._tell(drive.session.redactor.private(text))
@@ -62,6 +59,13 @@ class Explorer:
 
 
 @dataclass(frozen=True)
+class _Sighting:
+    place: Place
+    moves: int  # that had been taken
+    inputs: int  # that had been used
+
+
+@dataclass(frozen=True)
 class _Spot:
     """A screen, by the way that leads to it."""
 
@@ -69,11 +73,11 @@ class _Spot:
     used: frozenset[str] = frozenset()
     searched: bool = False
     scent: float = 0  # what the way here adds to the promise of its leads
-    seen: Mapping[str, tuple[int, Place]] = field(default_factory=dict)  # by output: after how many moves
+    seen: Mapping[str, _Sighting] = field(default_factory=dict)  # by output
 
     @property
     def merit(self) -> float:
-        return 10 * self.searched + sum(place.rank for _, place in self.seen.values()) - len(self.path) / 10
+        return 10 * self.searched + sum(each.place.rank for each in self.seen.values()) - len(self.path) / 10
 
 
 class _Search:
@@ -150,11 +154,12 @@ class _Search:
         if state in self._screens or (before and password_field(screen) and not password_field(before)):
             return
         self._screens.add(state)
-        self._titles[screen.pages[-1].document.title or screen.title] = None
+        document = screen.pages[-1].document
+        self._titles[document.title or urlsplit(document.url).path] = None
         spot = self._with_sightings(spot, screen)
         old = {look_of(node) for node in before.nodes if node.clickable} if before else set()
         after_search = lead is not None and lead.searches
-        # A search that shows neither the key nor anything new to open found nothing.
+        # A screen that has stopped showing the key has probably left the record.
         shown = aim.keys_in(node.name for node in screen.nodes)
         scent = spot.scent + (2 if spot.used & shown else -2 if spot.used else 0)
         for each in (
@@ -174,19 +179,18 @@ class _Search:
             found = places(each, screen, self._aim, self._drive.formats)
             self._glimpsed |= {each.name} if found else set()
             best = next((place for place in found if self._counts(place, spot)), None)
-            if best and (
-                each.name not in seen or best.rank > seen[each.name][1].rank or used != self._aim.inputs
-            ):
-                seen[each.name] = len(spot.path), best
+            old = seen.get(each.name)
+            if best and (old is None or (len(used), best.rank) > (old.inputs, old.place.rank)):
+                seen[each.name] = _Sighting(best, len(spot.path), len(used))
         spot = replace(spot, seen=seen)
-        used = used.union(*(place.keys for _, place in seen.values()))
-        is_news = any(moves == len(spot.path) for moves, _ in seen.values())
+        used = used.union(*(each.place.keys for each in seen.values()))
+        is_news = any(each.moves == len(spot.path) for each in seen.values())
         if is_news and len(seen) == len(self._expected) and used == self._aim.inputs:
             if self._in_hand is None or spot.merit > self._in_hand.merit:
                 self._in_hand = spot
             # Lists grow and page, and a bare part of a text may be a coincidence.
             is_direct = spot.searched or not used or bool(names_in(self._drive.journal.url))
-            if is_direct and all(place.part is None or place.fit >= 1 for _, place in seen.values()):
+            if is_direct and all(s.place.part is None or s.place.fit >= 1 for s in seen.values()):
                 self._in_hand, self._patience = spot, 0
         return spot
 
@@ -195,15 +199,14 @@ class _Search:
         if place.keys or not self._aim.inputs:
             return True
         node = place.node
-        is_furniture = (
-            spot.path and node.clickable and any(look_of(n) == look_of(node) for n in self._home.nodes)
-        )
+        twins = (n for n in self._home.nodes if (n.text, n.label) == (node.text, node.label))
+        is_furniture = spot.path and any(look_of(twin) == look_of(node) for twin in twins)
         return bool(spot.used) and not is_furniture
 
     async def _finish(self, spot: _Spot) -> Saved | None:
         """Read the outputs and save. After any detour, the way is walked once more for a clean journal."""
         drive, walker, done = self._drive, self._walker, 0
-        first = min(moves for moves, _ in spot.seen.values())
+        first = min(each.moves for each in spot.seen.values())
         self._tell(f"Found {', '.join(spot.seen)}. Proving it in a fresh session.")
         try:
             if walker.came_straight_by(spot.path[:first]):
@@ -211,8 +214,8 @@ class _Search:
             else:
                 await walker.go_home()
             drive.takes_pictures = True
-            for each in sorted(self._expected, key=lambda each: spot.seen[each.name][0]):
-                moves = spot.seen[each.name][0]
+            for each in sorted(self._expected, key=lambda each: spot.seen[each.name].moves):
+                moves = spot.seen[each.name].moves
                 await walker.walk(spot.path[done:moves], next(iter(spot.path[moves:]), None))
                 await self._read(each, spot)
                 done = moves
@@ -241,32 +244,21 @@ class _Search:
 
     def _account(self) -> str:
         """Where the search looked, and what to try next."""
-        titles = [f'"{title}"' for title in self._titles if title]
-        looked = (
-            f"It looked at {len(self._screens)} screens ({', '.join(titles[:8])}{', …' * (len(titles) > 8)})"
-        )
-        searched = (
-            f"searched by {', '.join(list(self._searches)[:6])}"
-            if self._searches
-            else "found no search to use"
-        )
+        titles = ", ".join(f'"{title}"' for title in list(self._titles)[:8]) + ", …" * (len(self._titles) > 8)
+        fields = ", ".join(list(self._searches)[:6])
+        searched = f"searched by {fields}" if fields else "found no search to use"
         unseen = [f'"{each.text}"' for each in self._expected if each.name not in self._glimpsed]
         if self._failures:
-            cause, advice = (
-                f"found the answer, but could not prove the way to it. {self._failures[-1]}",
-                "Try another example",
-            )
+            cause = f"found the answer, but could not prove the way to it. {self._failures[-1]}"
+            advice = "Try another example"
         elif password_field(self._home):
-            cause, advice = (
-                "did not get past the sign-in.",
-                "Set BYROTE_SECRET_PASSWORD and pass --secret password",
-            )
+            cause = "did not get past the sign-in."
+            advice = "Set BYROTE_SECRET_PASSWORD and pass --secret password"
         elif unseen:
             cause = f"never saw {' or '.join(unseen)}."
             advice = "Check that --expect is the text as shown, and name the app's own menus in --goal"
         else:
             cause = "saw the answer, but not on a screen that every input led to."
             advice = "Check the inputs, and name each as the app labels its field"
-        return (
-            f"The explorer {cause} {looked} and {searched}. {advice}, or teach the task with `byrote drive`."
-        )
+        looked = f"It looked at {len(self._screens)} screens ({titles}) and {searched}"
+        return f"The explorer {cause} {looked}. {advice}, or teach the task with `byrote drive`."

@@ -11,7 +11,7 @@ from byrote.session.entries import options_holding
 from byrote.teach.explore.aim import overlap, sense, wording_of
 from byrote.teach.explore.caution import FINDS, may_follow, worded_like_a_write
 from byrote.teach.explore.forms import buttons_after, neighbours
-from byrote.teach.explore.moves import Move
+from byrote.teach.explore.moves import Move, entering
 from byrote.teach.journal import Journal
 
 _ONE_TIME = frozenset("otp totp mfa code token verification authenticator".split())
@@ -131,7 +131,7 @@ class SignIn:
 
     def _submitted(self, chosen: dict[Node, str], last: Node) -> list[Move]:
         moves = [
-            Move("select" if field.options else "fill", field, self._templates[chosen[field]])
+            entering(field, self._templates[chosen[field]])
             for field in sorted(chosen, key=lambda field: field.index)
         ]
         buttons = [

@@ -9,7 +9,6 @@ from byrote.screen.messages import headline
 from byrote.teach.drive import Drive
 from byrote.teach.explore.moves import Move
 from byrote.teach.explore.sign_in import SignIn, password_field
-from byrote.teach.journal import Acted
 
 _MOST_SIGN_IN_SCREENS = 4
 
@@ -86,19 +85,25 @@ class Walker:
         drive = self._drive
         for move, following in zip(moves, (*moves[1:], then), strict=False):
             trail, self._trail = self._trail, None
-            was_there = following and following.node_on(drive.screen)
+            # A menu that is open already must be shut first: a fresh session will find it so.
+            was_open = following is not None and following.node_on(drive.screen) is not None
+            if was_open and move.verb == "hover":
+                await self._point_away()
             await self._act(move)
-            if following and was_there and not following.node_on(drive.screen) and move.verb == "click":
-                entry = drive.journal.entries[-1]
-                if isinstance(entry, Acted) and move.node_on(
-                    drive.screen
-                ):  # the menu had remembered being open
-                    drive.journal.entries.pop()
-                    await self._act(move)
+            has_shut = was_open and following is not None and not following.node_on(drive.screen)
+            if has_shut and move.verb == "click" and move.node_on(drive.screen):
+                drive.journal.entries.pop()
+                await self._act(move)
             if dialog := drive.screen.dialog:
                 await self._decline()
                 raise Stop("DIALOG", f'The app asked "{dialog.text}", which was declined.')
             self._trail = None if trail is None else (*trail, move)
+
+    async def _point_away(self) -> None:
+        texts = [node for node in self._drive.screen.nodes if not (node.clickable or node.row)]
+        if texts:
+            await self._act(Move("hover", texts[-1]))
+            self._drive.journal.entries.pop()
 
     async def jump(self, path: tuple[Move, ...], move: Move) -> bool:
         """Take a plain link at the end of `path` from wherever the drive is, if it is there too."""
