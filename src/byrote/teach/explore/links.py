@@ -27,8 +27,9 @@ def link_leads(screen: Screen, aim: Aim, searched: bool) -> Iterator[Lead]:
         if node.value is not None or (node.row and node.row in node.row.table.heading_rows):
             continue
         if node.clickable and node.handle in hovers[node.page] and not node.row and not node.submits:
-            answers_clicks = "@click" in node.attrs
-            promise = _promise(node.name, None, aim) + (-5 if answers_clicks else 0.5)
+            promise = _promise(node.name, None, aim)
+            # Many controls answer the pointer only to light up.
+            promise += -5 if "@click" in node.attrs else 0.5 if promise > 0 else -1
             yield Lead((Move("hover", node),), promise, ("hover", node.page.document.frame, node.name))
         if node.clickable and may_follow(node):
             yield _click(node, screen, aim, searched)

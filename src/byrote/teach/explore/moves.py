@@ -34,7 +34,8 @@ class Move:
         if node in namesakes:
             return node
         alike = [other for other in namesakes if look_of(other) == look_of(node)]
-        if not alike and len(namesakes) == 1 and not node.row and "href" not in node.attrs:
+        was_alone = sum((other.role, other.name) == (node.role, node.name) for other in node.page.nodes) == 1
+        if not alike and was_alone and len(namesakes) == 1 and not node.row and "href" not in node.attrs:
             return namesakes[0]  # its handler is numbered anew on each load
         return min(alike, key=lambda other: abs(other.index - node.index), default=None)
 

@@ -75,7 +75,7 @@ class Walker:
         if trail is None or trail != path[: len(trail)]:
             first, screen = (*path, then)[0], self._drive.screen
             frames = {page.document.url for page in screen.pages[1:]}
-            if first.verb == "click" and first.node.page.document.url in frames and first.node_on(screen):
+            if first.value is None and first.node.page.document.url in frames and first.node_on(screen):
                 self._trail, self._is_tidy = (), False  # the menu's frame is still there
             else:
                 await self.go_home()
@@ -87,7 +87,7 @@ class Walker:
             trail, self._trail = self._trail, None
             # A menu that is open already must be shut first: a fresh session will find it so.
             was_open = following is not None and following.node_on(drive.screen) is not None
-            if was_open and move.verb == "hover":
+            if following and move.verb == "hover":  # the pointer may still rest there
                 await self._point_away()
             await self._act(move)
             has_shut = was_open and following is not None and not following.node_on(drive.screen)
