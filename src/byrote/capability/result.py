@@ -5,7 +5,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 Status = Literal["success", "outcome", "failure", "uncertain"]
-RecoveryKind = Literal["waited", "signed_in_again", "notice", "restarted", "repeated_click", "read_back"]
+RecoveryKind = Literal[
+    "waited", "signed_in_again", "notice", "restarted", "repeated_click", "entered_again", "read_back"
+]
 WriteEffect = Literal["verified", "seen", "not_made", "partial", "uncertain"]
 """`verified` was read back from the record. `seen` was only confirmed by the screen that followed."""
 

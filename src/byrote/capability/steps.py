@@ -31,7 +31,10 @@ class Fact(Strict):
 
 
 class ReadBack(Strict):
-    """How to see, from a fresh start, whether a write was made."""
+    """How to see, from a fresh start, whether a write was made.
+
+    With nothing to show or add, the write removes the record: the step after the path must not find it.
+    """
 
     path: tuple[int, ...] = Field((), description="The steps that open the record.")
     capability: str | None = Field(None, description="A read capability to run in place of a path.")
@@ -46,6 +49,7 @@ class Act(Strict):
     given: tuple[Shown, ...] = Field((), description="The checkpoint: whose record must be on screen.")
     target: Target
     value: str | None = None
+    date_format: str | None = Field(None, description="How this field takes a date, if not as the app does.")
     effect: Effect = "read"
     holds: tuple[int, ...] = Field((), description="Steps whose fields must still hold what was entered.")
     dialogs: tuple[Answer, ...] = ()
@@ -53,6 +57,9 @@ class Act(Strict):
     writes: tuple[str, ...] = Field((), description="The kinds of request that it sent to write.")
     then: tuple[Shown, ...] = Field((), description="What the screen showed once the write was made.")
     read_back: ReadBack | None = None
+    reviews: bool = Field(
+        False, description="It only brings up the page on which the next write is confirmed."
+    )
     optional: bool = Field(False, description="Skipped when its target does not appear.")
     reveals: bool = Field(False, description="It only opens a menu, so is skipped when that is open.")
     keep_focus: bool = Field(False, description="The next step needs the field's suggestions open.")
@@ -71,6 +78,7 @@ class Read(Strict):
     do: Literal["read"]
     intent: str | None = None
     given: tuple[Shown, ...] = ()
+    holds: tuple[int, ...] = ()
     output: str
     target: Target | None = Field(None, description="None for a file, which is the last one downloaded.")
     pick: str | None = Field(None, description="The text around the value, with `{value}` in its place.")

@@ -10,7 +10,7 @@ from byrote.locate.target import Found, Missing
 from byrote.locate.template import Context, names_in
 from byrote.screen.model import Node
 from byrote.screen.tree import Screen
-from byrote.session.entries import holds_entry, options_for
+from byrote.session.entries import holds_entry, options_for, same_element, with_date_format
 
 
 def wrong_record(given: Iterable[Shown], screen: Screen, context: Context) -> Stop | None:
@@ -24,23 +24,21 @@ def wrong_record(given: Iterable[Shown], screen: Screen, context: Context) -> St
     return None
 
 
+def field_of(step: Act, typed_into: Node, screen: Screen, context: Context) -> Node | None:
+    """The field that a step entered, though the page may have been drawn again since."""
+    if node := same_element(typed_into, screen):
+        return node
+    found = find(step.target, screen, context)
+    return found.node if isinstance(found, Found) else None
+
+
 def changed_entry(entered: Iterable[tuple[Act, Node]], screen: Screen, context: Context) -> Stop | None:
     for step, typed_into in entered:
-        pages = (page for page in screen.pages if page.document.id == typed_into.page.document.id)
-        node = next((n for page in pages for n in page.controls if n.handle == typed_into.handle), None)
-        if node is None and isinstance(found := find(step.target, screen, context), Found):
-            node = found.node
-        if node is None or not holds_entry(step.do, step.value or "", node, context):
-            now = (
-                "is gone"
-                if node is None
-                else f'holds "{node.value}"'
-                if len(node.value or "") < 200
-                else "differs"
-            )
-            return Stop(
-                "ENTRY_CHANGED", f"{step.value} was entered, but {step.target} {now}. Nothing was sent."
-            )
+        node, value = field_of(step, typed_into, screen, context), step.value or ""
+        if node and holds_entry(step.do, value, node, with_date_format(value, step.date_format, context)):
+            continue
+        now = "is gone" if node is None else f'holds "{node.text}"' if len(node.text) < 200 else "differs"
+        return Stop("ENTRY_CHANGED", f"{value} was entered, but {step.target} {now}. Nothing was sent.")
     return None
 
 

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import PurePath
 from time import monotonic
 from typing import Any
-from urllib.parse import urljoin
 
 from byrote.capability.bindings import as_text, bind
 from byrote.capability.explain import step_text
@@ -21,7 +20,7 @@ from byrote.guard.private import private_dir, write_private
 from byrote.locate.shown import OPENED
 from byrote.locate.target import Found, Missing
 from byrote.locate.template import Binding, Context, pick
-from byrote.replay.checkpoint import changed_entry, located, not_found, wrong_record
+from byrote.replay.checkpoint import changed_entry, field_of, located, not_found, wrong_record
 from byrote.replay.paging import look_further, read_table
 from byrote.replay.permits import Permits
 from byrote.replay.race import Race, Sequel
@@ -29,13 +28,14 @@ from byrote.replay.report import Answered, Report
 from byrote.screen.messages import says_busy
 from byrote.screen.model import Node
 from byrote.screen.tree import Screen
-from byrote.session.entries import options_for
-from byrote.session.session import Permit, Session
+from byrote.session.entries import options_for, with_date_format
+from byrote.session.picker import operate
+from byrote.session.session import NO_INPUT, Permit, Session
+
+__all__ = ["NO_INPUT", "Numbered", "OnWrite", "Player"]
 
 Numbered = tuple[int | None, Act | Read]
 OnWrite = Callable[[int, Act], Awaitable[None]]
-NO_INPUT = ("STALE", "COVERED", "DISABLED", "NO_OPTION", "FOCUS_LOST")
-"""Stops after which the app has received nothing, so the action can be tried again."""
 
 
 class Player:
@@ -52,13 +52,14 @@ class Player:
         self.permits = Permits(self.context, *plan.request_kinds)
         self.from_old_page = False
         self._entered: dict[int, tuple[Act, Node]] = {}
+        self._retyped: set[int] = set()
         self._downloads_before = len(session.surface.downloads)
 
     async def open_first_page(self) -> None:
         capability = self.plan.capability
-        start = self.context.fill_url(capability.start)
+        url = self.session.site.page_at(capability.start, self.context)
         self.race.sequel = Sequel(0, before=self.session.screen)
-        await self.session.open(urljoin(self.session.site.url, start), self.permits.reading(capability.opens))
+        await self.session.open(url, self.permits.reading(capability.opens))
 
     async def play(self, steps: Sequence[Numbered], on_write: OnWrite | None = None) -> None:
         """Steps of the profile's have no number, and are left out of the report."""
@@ -116,7 +117,7 @@ class Player:
 
     async def reach(self, step: Act | Read, thorough: bool = False) -> Found:
         """Wait until the step's checkpoint holds and its target is there."""
-        held = [self._entered[n] for n in step.holds if n in self._entered] if isinstance(step, Act) else []
+        held = [self._entered[n] for n in step.holds if n in self._entered]
 
         def goal(screen: Screen) -> Found | Missing | Stop:
             context = self.context
@@ -127,7 +128,12 @@ class Player:
                 return Stop("TIMEOUT", f"{step.output} still shows that it is loading.")
             return found if isinstance(found, Stop) else changed_entry(held, screen, context) or found
 
-        found = await self.race.until(goal, thorough)
+        try:
+            found = await self.race.until(goal, thorough)
+        except Stop as stop:
+            if stop.code == "ENTRY_CHANGED" and await self._entered_again(step.holds):
+                return await self.reach(step, thorough)
+            raise
         if isinstance(found, Missing):
             self._require_fresh()
             found = await look_further(self, step, found, lambda: self.race.until(goal, thorough=True))
@@ -141,6 +147,20 @@ class Player:
             if outcome.missing_key and outcome.after == self.race.sequel.number:
                 raise Answered(outcome.code, f"The list has no entry for {keys}.")
         raise Stop("NO_SUCH_KEY", f"The list has no entry for {keys}, and no outcome is taught for that.")
+
+    async def _entered_again(self, numbers: Sequence[int]) -> bool:
+        """Type once more, and only once, into fields that the page has emptied."""
+        emptied = []
+        for number in sorted((self._entered.keys() & numbers) - self._retyped):
+            step, node = self._entered[number]
+            field = field_of(step, node, self.session.screen, self.context)
+            if step.do == "fill" and field and not field.value and not step.keep_focus:
+                emptied.append((number, step))
+        for number, step in emptied:
+            self._retyped.add(number)
+            self.report.recovered("entered_again", f"The page emptied {step.target}.")
+            await self.perform(number, step, partial(self.permits.reading, step.sends))
+        return bool(emptied)
 
     async def perform(self, number: int | None, step: Act, permit: Callable[[], Permit]) -> None:
         """Reach the target and act on it. `permit` is called just before each attempt."""
@@ -156,21 +176,20 @@ class Player:
                 value = options_for(value, node, self.context)[0]
             earlier = self.session.permit, self.session.requests
             try:
-                await self.session.act(step.do, node, value, self.context, permit())
+                context = with_date_format(value, step.date_format, self.context)
+                await operate(self.session, step.do, node, value, context, permit())
                 break
             except Stop as stop:
                 first_try = first_try or monotonic()
-                waited = monotonic() - first_try
-                if stop.code not in NO_INPUT or waited > min(
-                    2 * self.race.grace, self.meter.budget.step_seconds
-                ):
+                patience = min(2 * self.race.grace, self.meter.budget.step_seconds)
+                if stop.code not in NO_INPUT or monotonic() - first_try > patience:
                     raise Stop(stop.code, f"Could not use {step.target}. {stop.message}") from None
                 self.session.permit, self.session.requests = earlier
                 await self.session.surface.changed(0.1)
         self.race.sequel = Sequel(number, step, node, before, list(step.dialogs))
         if step.do == "fill" and not step.keep_focus:
             await self.session.blur()
-        if step.target.keys and step.do == "click":
+        if step.target.keys and step.do == "click" and node.role != "option":
             self.context.values[OPENED] = Binding.of(node.name)
         if number:
             self.report.last_action, self.report.screen_before = number, before

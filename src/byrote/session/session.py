@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from time import monotonic
 from typing import Literal
@@ -27,6 +27,9 @@ Permit = Callable[[Request], Verdict | str]
 """The driver's say on a request that policy allows: `allow`, `once`, or else the reason to block it."""
 
 Way = Literal["up", "down", "left", "right"]
+NO_INPUT = ("STALE", "COVERED", "DISABLED", "NO_OPTION", "FOCUS_LOST")
+"""Stops after which the app has received nothing, so the action can be tried again."""
+
 _MOST_REMEMBERED = 500  # requests since the last action; a page may poll for hours
 
 
@@ -53,6 +56,7 @@ class Session:
         self.signed_in = False
         self.last_task: str | None = None  # the capability that left it in good order, if one did
         self.reloads: set[str] = set()  # capabilities that could not start from where they had ended
+        self._typed_into: Handle | None = None  # the field whose calendar or suggestions may still be open
         self._code = ""  # the secret being typed one digit to a box
 
     async def connect(self, opener: Opener) -> None:
@@ -107,11 +111,12 @@ class Session:
         async with self._responding():
             match verb:
                 case "click":
-                    await surface.click(handle)
+                    await self._click(handle)
                 case "hover":
                     await surface.hover(handle)
                 case "fill":
                     await surface.fill(handle, text)
+                    self._typed_into = handle
                 case "select":
                     await surface.select(handle, value)
                 case "press":
@@ -130,11 +135,21 @@ class Session:
         except TimeoutError:
             raise Stop("SURFACE_LOST", "The page has stopped responding.") from None
 
+    async def _click(self, handle: Handle) -> None:
+        try:
+            await self.surface.click(handle)
+        except Stop as stop:
+            field, self._typed_into = self._typed_into, None
+            if stop.code == "COVERED" and field and field.document == handle.document:
+                with suppress(Stop):  # so that the next attempt finds the way clear
+                    await self.surface.press(field, "Escape")
+            raise
+
     async def _set(self, node: Node, on: bool) -> None:
         """Leave a checkbox in a state. Some styled ones undo a click, and answer only to the keyboard."""
         if is_on(node.value or "") == on:
             return
-        await self.surface.click(handle_of(node))
+        await self._click(handle_of(node))
         screen = await self.observe()
         self.outdated = True
         now = [n for page in screen.pages for n in page.controls if handle_of(n) == handle_of(node)]

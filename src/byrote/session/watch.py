@@ -13,8 +13,8 @@ PATIENCE = 2.5  # seconds granted to requests and timers that may never end
 class Watch:
     def __init__(self, session: Session, seconds: float, patience: float = PATIENCE) -> None:
         self._session = session
-        self._seconds = seconds
-        self._patience = patience
+        self.seconds = seconds
+        self.patience = patience
         self._started = self._changed_at = monotonic()
         self._looked = False
         self._calm_since = session.acted_at
@@ -29,13 +29,13 @@ class Watch:
             return earlier
         while True:
             if wait or surface.loading:
-                await surface.changed(min(0.25, max(0.01, self._started + self._seconds - monotonic())))
+                await surface.changed(min(0.25, max(0.01, self._started + self.seconds - monotonic())))
             if not surface.loading and not (screen := await session.observe()).snapshot.loading:
                 break
             if self.expired:
                 raise Stop(
                     "TIMEOUT",
-                    f"The app did not answer in {self._seconds:g} s. Raise --budget step_seconds to wait.",
+                    f"The app did not answer in {self.seconds:g} s. Raise --budget step_seconds to wait.",
                 )
             wait, self._calm_since = True, monotonic()
         if screen.snapshot.documents != earlier.snapshot.documents or screen.snapshot.fetching:
@@ -52,11 +52,11 @@ class Watch:
 
     @property
     def expired(self) -> bool:
-        return self.elapsed >= self._seconds
+        return self.elapsed >= self.seconds
 
     @property
     def out_of_patience(self) -> bool:
-        return monotonic() - self._calm_since >= self._patience
+        return monotonic() - self._calm_since >= self.patience
 
     @property
     def settled(self) -> bool:

@@ -13,6 +13,8 @@ from byrote.screen.request import Request
 from byrote.screen.tree import Screen
 from byrote.screen.words import meaning
 
+ISO_DATE = "yyyy-MM-dd"
+
 
 @dataclass(eq=False)
 class Acted:
@@ -29,6 +31,8 @@ class Acted:
     writes: list[Request] = field(default_factory=list)  # those of `requests` that were judged to write
     dialogs: list[tuple[Dialog, bool, str | None]] = field(default_factory=list)
     keep_focus: bool = False
+    date_format: str | None = None  # how the date in `value` was typed
+    in_calendar: bool = False  # it works a date picker
     pace: Literal["prompt", "late", "restless"] = "prompt"
 
     @property

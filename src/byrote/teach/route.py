@@ -1,13 +1,11 @@
-"""Sort a journal into the sign-in, the known screens and the task, and take the detours out of the task."""
+"""Sort a journal into the sign-in, the known screens and the task."""
 
 from dataclasses import dataclass, field
 
 from byrote.locate.lists import surroundings, turns_page
-from byrote.locate.template import names_in
-from byrote.screen.model import Node
 from byrote.screen.request import Request
-from byrote.screen.tree import Screen
 from byrote.screen.words import RETREATS, says, signs_out, words
+from byrote.teach.detours import is_result, same_field, with_shortcuts, without_loops
 from byrote.teach.journal import Acted, Journal, Marked, Reading, Taught
 
 
@@ -24,7 +22,7 @@ class Route:
 
 
 def routes(journal: Journal, sign_in_length: int) -> list[Route]:
-    """The shortest way through the journal, then a more cautious one to fall back on."""
+    """The shortest way through the journal, then more cautious ones to fall back on."""
     base = Route()
     clearing: tuple[Marked, list[Acted]] | None = None
     for index, entry in enumerate(journal.entries):
@@ -48,12 +46,14 @@ def routes(journal: Journal, sign_in_length: int) -> list[Route]:
             base.task.pop()
     base.leave = _taught_cancel(base.task)
     task = _without_page_turns([entry for entry in base.task if not _did_nothing(entry)], base.turns)
-    task = _without_loops(task)
-    results = [i for i, entry in enumerate(task) if _is_result(entry)]
+    results = [i for i, entry in enumerate(task) if is_result(entry)]
     if results and not any(isinstance(entry, Acted) and entry.effect == "write" for entry in task):
         task = task[: results[-1] + 1]
-    short = _with_shortcuts(task)
-    tasks = [short, task] if short != task else [task]
+    plain = without_loops(task, journal.context)
+    tasks = [
+        list(each)
+        for each in dict.fromkeys(map(tuple, (with_shortcuts(plain, journal.context), plain, task)))
+    ]
     return [Route(base.sign_in, each, base.sign_out, base.known, base.turns, base.leave) for each in tasks]
 
 
@@ -64,7 +64,7 @@ def _last_attempt(sign_in: list[Acted], journal: Journal) -> list[Acted]:
         for again in reversed(typed):
             if (
                 again > first
-                and _same_field(sign_in[first].node, sign_in[again].node)
+                and same_field(sign_in[first].node, sign_in[again].node)
                 and any(entry.requests and entry.verb != "fill" for entry in sign_in[first:again])
             ):
                 return sign_in[: _page_start(sign_in, first)] + sign_in[_page_start(sign_in, again) :]
@@ -75,16 +75,6 @@ def _page_start(entries: list[Acted], index: int) -> int:
     while index and entries[index - 1].verb in ("fill", "select", "check"):
         index -= 1
     return index
-
-
-def _same_field(one: Node, other: Node) -> bool:
-    same_code = one.attrs.get("name") == other.attrs.get("name") and one.role == other.role
-    same_element = (one.page.document.id, one.handle) == (other.page.document.id, other.handle)
-    return same_element or (same_code and one.name == other.name and "name" in one.attrs and not one.row)
-
-
-def _is_result(entry: Taught) -> bool:
-    return isinstance(entry, Reading) or entry.effect == "write"
 
 
 def _did_nothing(entry: Taught) -> bool:
@@ -110,83 +100,6 @@ def _without_page_turns(task: list[Taught], turns: dict[Taught, list[Request]]) 
                     continue
         kept.append(entry)
     return kept
-
-
-def _state(screen: Screen) -> object:
-    return screen.content, tuple(page.document.url for page in screen.pages)
-
-
-def _without_loops(task: list[Taught]) -> list[Taught]:
-    """Cut what came back to an earlier screen, and entries that a later one replaced."""
-    kept: list[Taught] = []
-    for entry in task:
-        for index in reversed(range(len(kept))):
-            earlier = kept[index]
-            if _is_result(earlier) or not isinstance(earlier, Acted):
-                break
-            skipped = [e for e in kept[index:] if isinstance(e, Acted)]
-            # Some apps keep the chosen record in their session, and show the same menu as before.
-            remembered = any(names_in(e.value or "") or e.node.row for e in skipped) or len(skipped) == 1
-            if _state(earlier.screen) == _state(entry.screen) and not remembered:
-                del kept[index:]
-            elif _replaces(entry, earlier) and not any(e.verb in ("click", "press") for e in skipped):
-                del kept[index]
-        kept.append(entry)
-    return kept
-
-
-def _replaces(entry: Taught, earlier: Acted) -> bool:
-    enters = (
-        isinstance(entry, Acted) and entry.verb == earlier.verb and entry.verb in ("fill", "select", "check")
-    )
-    return (
-        enters
-        and entry.node is not None
-        and entry.node.role != "radio"
-        and _same_field(entry.node, earlier.node)
-    )
-
-
-def _with_shortcuts(task: list[Taught]) -> list[Taught]:
-    """Go straight to a link or menu that was already there, leaving out what was tried in between."""
-    for late in reversed(range(len(task))):
-        entry = task[late]
-        if not isinstance(entry, Acted) or entry.effect == "write" or entry.node.row or entry.node.submits:
-            continue
-        for early in range(late):
-            skipped = task[early:late]
-            if any(map(_is_result, skipped)) or not _offered(entry, task[early], skipped):
-                continue
-            used = {name for e in skipped if isinstance(e, Acted) for name in names_in(e.value or "")}
-            again = {name for e in task[late:] if isinstance(e, Acted) for name in names_in(e.value or "")}
-            if used <= again and not any(e.node and e.node.row for e in skipped if not used):
-                return _with_shortcuts(task[:early] + task[late:])
-    return task
-
-
-def _offered(entry: Acted, earlier: Taught, skipped: list[Taught]) -> bool:
-    node = entry.node
-    if entry.verb == "fill":  # the same search, tried again
-        only_searched = all(isinstance(e, Acted) and e.verb in ("click", "press") for e in skipped[1:])
-        return isinstance(earlier, Acted) and _replaces(entry, earlier) and only_searched
-    if entry.verb not in ("click", "hover") or (node.form and not entry.navigated):
-        return False
-    if not entry.navigated and not any(isinstance(e, Acted) and e.navigated for e in skipped):
-        return False  # tabs and panels of one page may all be needed
-    if any(isinstance(e, Acted) and e.value is not None for e in skipped) and node.role != "link":
-        return False
-
-    def marks(each: Node) -> object:
-        return (
-            each.name,
-            each.page.document.frame,
-            *(each.attrs.get(key) for key in ("href", "onclick", "id")),
-        )
-
-    stays_put = entry.node.page.document.id == (earlier.node.page.document.id if earlier.node else None)
-    if not entry.navigated and not stays_put:
-        return False
-    return any(marks(other) == marks(node) for page in earlier.screen.pages for other in page.controls)
 
 
 def _taught_cancel(task: list[Taught]) -> Acted | None:

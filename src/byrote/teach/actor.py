@@ -1,0 +1,179 @@
+"""Perform a teacher's action, wait for the page to settle, and put what happened in the journal."""
+
+from time import monotonic
+from typing import cast, get_args
+
+from byrote.capability.steps import Effect
+from byrote.errors import Stop, UsageError
+from byrote.guard.effects import Judgement
+from byrote.locate.calendar import calendars
+from byrote.screen.model import TOGGLE_ROLES, Node
+from byrote.screen.tree import ACCEPT, REPLY, Screen
+from byrote.session.entries import holds_entry, is_on, same_element, with_date_format
+from byrote.session.picker import operate
+from byrote.session.session import Session, Way, summary
+from byrote.session.watch import Watch
+from byrote.surfaces.seam import Handle
+from byrote.teach.describing import Describer
+from byrote.teach.entering import check_suits, template_for
+from byrote.teach.journal import Acted, Journal
+from byrote.teach.picking import picked_date, works_a_calendar
+from byrote.teach.referee import Referee, opening_permit
+from byrote.teach.values import Values
+
+_PATIENCE = 4.0  # seconds; a teacher would rather wait than see half a page
+_TO_CLEAR = 2.0  # seconds for whatever covers a control to fade
+
+
+class Actor:
+    def __init__(
+        self, session: Session, journal: Journal, step_seconds: float, allow_writes: bool, trusted: bool
+    ) -> None:
+        self.values = Values(journal, session)
+        self.notes: list[str] = []  # for the teacher, on what has happened since it last looked
+        self.last: tuple[Acted, Referee] | None = None  # the action whose results may still be arriving
+        self._session = session
+        self._journal = journal
+        self._step_seconds = step_seconds
+        self._allow_writes = allow_writes
+        self._trusted = trusted
+        self._reply: str | None = None
+
+    async def act(self, entry: Acted, value: str | None, effect: Effect | None) -> None:
+        node = entry.node
+        if entry.verb == "click" and node.role in TOGGLE_ROLES:  # the end state is what was meant
+            entry.verb, value = "check", str(node.role == "radio" or not is_on(node.text)).lower()
+        check_suits(entry.verb, node)
+        sent = self.values.enter(entry, value)
+        entry.in_calendar = works_a_calendar(entry)
+        if not entry.in_calendar:
+            target = Describer(self._journal, self.values.formats).check(entry)
+            if node.row or "{" in target:
+                self.notes.append(f"Replay will use {target}.")
+        referee = Referee(entry, effect, self._allow_writes, self._trusted, self._signing_in(entry))
+        await self._operate(entry, sent, referee)
+        entry.requests = self._session.requests
+        self._journal.entries.append(entry)
+        self.last = entry, referee
+        await self.settle()
+        if entry.verb == "fill" and not self._session.screen.dialog:
+            await self._leave_field(entry)
+        self._conclude()
+
+    async def _operate(self, entry: Acted, sent: str, referee: Referee) -> None:
+        context = with_date_format(sent, entry.date_format, self._journal.context)
+        deadline = monotonic() + _TO_CLEAR
+        while True:
+            try:
+                return await operate(self._session, entry.verb, entry.node, sent, context, referee)
+            except Stop as stop:
+                if stop.code not in ("COVERED", "FOCUS_LOST") or monotonic() > deadline:
+                    raise
+                await self._session.surface.changed(0.1)
+
+    async def _leave_field(self, entry: Acted) -> None:
+        """Blur it, so that the app formats what was typed, unless that would close its suggestions."""
+        session = self._session
+        suggests = not session.screen.texts <= entry.screen.texts
+        entry.keep_focus = suggests and len(calendars(session.screen)) <= len(calendars(entry.screen))
+        if not entry.keep_focus:
+            await session.blur()
+            await self.settle()
+        if now := same_element(entry.node, session.screen):
+            if "readonly" in now.attrs:
+                self.values.learn_date(now.text)
+            context = with_date_format(entry.value or "", entry.date_format, self._journal.context)
+            if not holds_entry("fill", entry.value or "", now, context):
+                self.notes.append(f'The field now holds "{now.value}", which is not what was typed.')
+
+    def _signing_in(self, entry: Acted) -> bool:
+        """Whether a secret has been typed on this page, before the task proper began."""
+        journal = self._journal
+        acted = [e for e in (*journal.entries, entry) if isinstance(e, Acted)]
+        here = [e for e in acted if e.node.page.document.id == entry.node.page.document.id]
+        typed = [i for i, e in enumerate(here) if journal.uses_secret(e)]
+        if not typed or journal.has_results:
+            return False
+        return not any(e.requests and e.verb != "fill" for e in here[typed[-1] + 1 : -1])
+
+    async def answer(self, node: Node, value: str | None, effect: Effect | None) -> None:
+        """Act on a node of the native dialog that is open."""
+        dialog, context = self._session.screen.dialog, self._journal.context
+        assert dialog is not None
+        if node.handle == REPLY:
+            self._reply = template_for(value or "", context, {})
+            return
+        if node.role != "button":
+            raise UsageError("BAD_ACTION", "Click the dialog's OK or Cancel.")
+        accept = node.handle == ACCEPT
+        if self.last:
+            entry, referee = self.last
+            if accept and dialog.kind == "confirm" and not entry.writes:
+                referee.foresee(Judgement("the app asks to confirm it"), effect)
+            entry.dialogs.append((dialog, accept or dialog.kind == "alert", self._reply))
+        await self._session.answer(accept, context.fill(self._reply or ""))
+        self._reply = None
+        await self.settle()
+        self._conclude()
+
+    async def scroll(self, node: Node, way: str) -> None:
+        scroller = node.row.table.scroller if node.row else None
+        if scroller is None or way not in get_args(Way):
+            raise UsageError("BAD_ACTION", "Give a cell of a grid that scrolls, and up, down, left or right.")
+        self.last = None
+        handle = Handle(node.page.document.id, scroller.handle)
+        await self._session.scroll(handle, cast(Way, way), opening_permit)
+        await self.settle()
+
+    def _conclude(self) -> None:
+        """Close the last entry, or take it back if it was declined or held back."""
+        session = self._session
+        if self.last is None or session.screen.dialog:
+            return
+        entry, referee = self.last
+        entry.after = session.screen
+        referee.conclude()
+        declined = any(not accepted for _, accepted, _ in entry.dialogs) and not entry.requests
+        stayed = entry.verb in ("click", "press") and not entry.navigated
+        blocked = next(((r, why) for r, why in session.blocked if r.navigation and stayed), None)
+        if declined or (stayed and referee.refusal) or (blocked and not entry.requests):
+            self._journal.entries.remove(entry)
+            self.last = None
+            session.begin(opening_permit)
+            if referee.refusal:
+                raise referee.refused(referee.refusal)
+            if blocked:
+                raise Stop("POLICY", f"{summary(blocked[0])} was blocked: {blocked[1]}.")
+        elif entry.effect == "write":
+            self.notes.append(f"That was recorded as a write: {referee.reason}.")
+        elif picked := picked_date(self._journal.entries):
+            self._as_one_fill(entry, *picked)
+
+    def _as_one_fill(self, entry: Acted, start: int, field: Node, text: str) -> None:
+        entries = self._journal.entries
+        entry.verb, entry.node, entry.screen, entry.in_calendar = "fill", field, entries[start].screen, False
+        self.values.enter(entry, text)
+        entries[start:] = [entry]
+        self.notes.append(f'Replay will set "{field.name}" to {entry.value}.')
+
+    async def refresh(self) -> Screen:
+        self._session.outdated = True
+        screen = await Watch(self._session, self._step_seconds).look()
+        if self.last and not screen.dialog:
+            entry = self.last[0]
+            # A write's confirmation may fade, so the screen that first followed it is the one to keep.
+            if not (entry.writes and entry.after.content != entry.screen.content):
+                entry.after = screen
+        return screen
+
+    async def settle(self) -> None:
+        watch = Watch(self._session, self._step_seconds, _PATIENCE)
+        entry = self.last[0] if self.last else None
+        while not ((screen := await watch.look()).dialog or watch.expired):
+            writing = entry and any(not request.done for request in entry.writes)
+            if watch.quiet and not writing and (watch.out_of_patience or not watch.looks_busy):
+                break
+        if entry and not screen.dialog:
+            snapshot = screen.snapshot
+            entry.pace = "restless" if snapshot.fetching else "late" if snapshot.late else entry.pace
+        self.values.learn_from(screen)
