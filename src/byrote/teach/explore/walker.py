@@ -86,9 +86,9 @@ class Walker:
         for move, following in zip(moves, (*moves[1:], then), strict=False):
             trail, self._trail = self._trail, None
             # A menu that is open already must be shut first: a fresh session will find it so.
-            was_open = following is not None and following.node_on(drive.screen) is not None
-            if following and move.verb == "hover":  # the pointer may still rest there
+            if move.verb == "hover" and not (trail and trail[-1].verb == "hover"):
                 await self._point_away()
+            was_open = following is not None and following.node_on(drive.screen) is not None
             await self._act(move)
             has_shut = was_open and following is not None and not following.node_on(drive.screen)
             if has_shut and move.verb == "click" and move.node_on(drive.screen):
