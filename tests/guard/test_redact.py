@@ -45,10 +45,15 @@ def test_a_secret_is_hidden_inside_a_basic_auth_header(user):
 
 def test_short_overlapping_and_self_named_secrets():
     assert knowing(pin="42").secrets("42 of 1420") == "{pin} of 1420"
-    assert knowing(a="abcdef", b="defghi", c="bcde").secrets("abcdefghi") == "{a}{b}"
-    assert knowing(password="password").secrets("{password} password") == "{password} {password}"
+    assert knowing(a="abc4ef", b="4efghi", c="bc4e").secrets("abc4efghi") == "{a}{b}"
+    assert knowing(password="password").secrets("Password: password") == "Password: {password}"
     assert knowing(otp="otpauth://totp/x?secret=JBSWY3DPEHPK3PXP").secrets("jbswy3dpehpk3pxp") == "{otp}"
     assert knowing(empty="").secrets("text") == "text"
+
+
+def test_a_word_is_hidden_only_where_it_could_be_the_secret():
+    assert knowing(user="clerk").secrets("Clerk, clerkship") == "{user}, clerkship"
+    assert knowing(pw="admin").secrets("Admin /admin/?pwd=admin") == "Admin /admin/?pwd={pw}"
 
 
 @pytest.mark.parametrize(
@@ -76,9 +81,9 @@ def test_ordinary_numbers_stay(text):
     assert Redactor().private(text) == text
 
 
-def test_sensitive_values_belong_to_one_copy():
+def test_sensitive_values_belong_to_one_run():
     shared = knowing(pw="hunter22")
-    run = shared.copy()
+    run = knowing(pw="hunter22")
     run.add_sensitive("1001")
     data = {"id": 1001, "rows": [["10011", "id%3D1001", "hunter22"]], "n": 3, "ok": True, "none": None}
     assert run.tree(data) == data | {"id": "••••", "rows": [["10011", "id%3D••••", "{pw}"]]}

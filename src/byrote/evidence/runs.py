@@ -30,11 +30,13 @@ class RunStore:
         self._keep = timedelta(days=keep_days)
         self._today = directory
 
-    def start(self, kind: RunKind, name: str, redactor: Redactor) -> RunLog:
+    def start(self, kind: RunKind, name: str, redactor: Redactor, discreet: bool = False) -> RunLog:
+        """`discreet` is for a run that may see a sensitive value before it knows it for one."""
         run_id = f"{datetime.now(UTC):%Y%m%dT%H%M%S_%f}_{os.urandom(2).hex()}{_tag(name)}"
         if self._today.name != run_id[:8]:
             self._today = private_dir(private_dir(self._directory) / run_id[:8])
-        return RunLog(self._today / (run_id + _SUFFIX), run_id, kind, name, redactor)
+            self.prune()  # a server may never close its workspace
+        return RunLog(self._today / (run_id + _SUFFIX), kind, name, redactor, discreet)
 
     def load(self, run_id: str) -> Run:
         path = self._directory / run_id[:8] / (run_id + _SUFFIX)

@@ -1,6 +1,7 @@
 """Enforce an app's policy, and its tenant's restrictions, on inputs, actions and requests."""
 
 import posixpath
+import re
 from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
 from fnmatch import fnmatchcase
@@ -53,13 +54,16 @@ class Rules:
         if not self.limits_routes:
             return None
         parts = urlsplit(request.url)
-        # As the server would read it, so that %61dmin and a/../admin do not slip by.
-        path = posixpath.normpath("/" + unquote(parts.path).lstrip("/"))
+        # As the server would read it, so that %61dmin, admin;x and a/../admin do not slip by.
+        path = posixpath.normpath("/" + re.sub(r";[^/]*", "", unquote(parts.path)).lstrip("/"))
         path += "/" * (parts.path.endswith("/") and path != "/")
         forms = [path, f"{path}?{unquote(parts.query)}"]
         forms += [f"{path}?{name}={value}" for name, value in request.fields()]
+        # A denial also covers the other spellings that servers take for the same request.
+        methods = {request.method, *(value.upper() for name, value in request.fields() if name == "_method")}
+        denied = [*forms, path.removesuffix("/"), path + "/"]
         for layer in self._layers:
-            if any(_on_route(route, request.method, forms) for route in layer.deny_routes):
+            if any(_on_route(route, method, denied) for route in layer.deny_routes for method in methods):
                 return "its route is denied by the app's policy"
             listed = layer.routes is None or any(_on_route(r, request.method, forms) for r in layer.routes)
             if not listed and not request.asset:
@@ -76,7 +80,7 @@ class Rules:
             if layer.actions is not None and verb not in layer.actions:
                 raise Stop("POLICY", f"The app's policy does not allow the action {verb!r}.")
             for pattern in layer.never_touch:
-                if any(fnmatchcase(each.name.casefold(), pattern.casefold()) for each in touched):
+                if any(_fits(" ".join(each.name.split()), pattern) for each in touched):
                     raise Stop("POLICY", f'The app\'s policy says never to touch "{pattern}".')
 
     def check_inputs(self, inputs: Mapping[str, str]) -> None:
@@ -92,8 +96,12 @@ class Rules:
 
 def _on_route(route: str, method: str, forms: list[str]) -> bool:
     wanted, _, pattern = route.partition(" ") if not route.startswith(("/", "*")) else ("", "", route)
-    pattern = pattern.strip().casefold().replace("[", "[[]").replace("?", "[?]")
-    return wanted.upper() in ("", method) and any(fnmatchcase(form.casefold(), pattern) for form in forms)
+    return wanted.upper() in ("", method) and any(_fits(form, pattern) for form in forms)
+
+
+def _fits(text: str, pattern: str) -> bool:
+    """In any letter case, with * as the only wildcard."""
+    return fnmatchcase(text.casefold(), pattern.strip().casefold().replace("[", "[[]").replace("?", "[?]"))
 
 
 def _breach(limits: Mapping[str, Limit], inputs: Mapping[str, str]) -> str | None:

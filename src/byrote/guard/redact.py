@@ -2,11 +2,18 @@
 
 import base64
 import re
+from collections.abc import Callable
 from html.entities import codepoint2name
 from typing import Any
 
 _HIDDEN = "••••"
-_SHORT = 4  # a shorter secret is matched only as a whole token
+_SHORT = 4  # characters
+_LONGEST_WORD = 7  # a longer run of letters or digits is not met inside another by chance
+_ORDINARY = frozenset(
+    "admin administrator password pass root user guest demo test manager secret login default system "
+    "master operator support service staff office sales account welcome".split()
+)
+_CALLED_A_PASSWORD = r'(?:pass(?:word|wd)?|pwd?|secret)(?:=|%3d|"?: ?"?| is | was )'
 _MAYBE_NUMBER = re.compile(r"\d[\d -]{5}")
 _NUMBERS = re.compile(
     r"""(?<![^\W_])(?:
@@ -23,20 +30,36 @@ _NUMBERS = re.compile(
 _MAYBE_IBAN = re.compile(r"[A-Z][A-Z]\d\d")
 
 
+def is_ordinary(secret: str) -> bool:
+    """Whether apps use this word themselves. To hide it everywhere would give it away, and garble them."""
+    return secret.casefold() in _ORDINARY
+
+
 class Redactor:
     def __init__(self) -> None:
         self._secrets: tuple[_Needle, ...] = ()
         self._sensitive: tuple[_Needle, ...] = ()
+        self._passwords: tuple[_Needle, ...] = ()
 
-    def copy(self) -> "Redactor":
-        """A redactor that starts with what this one knows, for one run's sensitive values."""
-        other = Redactor()
-        other._secrets, other._sensitive = self._secrets, self._sensitive
-        return other
+    def __len__(self) -> int:
+        """Grows whenever it learns a value."""
+        return len(self._secrets) + len(self._sensitive)
 
-    def add_secret(self, name: str, value: str) -> None:
+    def inherit(self, other: "Redactor") -> None:
+        """Also hide what a calling run holds sensitive."""
+        self._sensitive += other._sensitive
+
+    def add_secret(self, name: str, value: str, password: bool = False) -> None:
         shown = f"{{{name}}}"
-        self._secrets = _with(self._secrets, value, shown, whole=len(value) < _SHORT)
+        by_chance = len(value) < _SHORT or (
+            len(value) <= _LONGEST_WORD and (value.isalpha() or value.isdigit())
+        )
+        if is_ordinary(value):
+            self._secrets += (_Needle(value, shown, whole=True, after=_CALLED_A_PASSWORD),)
+        else:
+            self._secrets = _with(self._secrets, value, shown, whole=by_chance)
+            if password and not by_chance:
+                self._passwords = _with(self._passwords, value, shown, whole=False)
         for encoded in _base64_forms(value):
             self._secrets = _with(self._secrets, encoded, shown, whole=len(encoded) <= _SHORT)
         if value.startswith("otpauth://") and (seed := re.search(r"[?&]secret=([^&]+)", value)):
@@ -58,24 +81,33 @@ class Redactor:
 
     def tree(self, value: Any) -> Any:
         """`private` over nested JSON data. A number that must be hidden becomes a string."""
-        if isinstance(value, str):
-            return self.private(value)
-        if isinstance(value, dict):
-            return {self.private(str(key)): self.tree(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [self.tree(item) for item in value]
-        if value is None or isinstance(value, bool):
-            return value
-        text = str(value)
-        masked = self.private(text)
-        return value if masked == text and isinstance(value, int | float) else masked
+        return _throughout(value, self.private)
+
+    def outputs(self, value: Any) -> Any:
+        """For a caller's outputs: hides only a password that no record could hold by chance."""
+        return _throughout(value, lambda text: _replace(text, self._passwords)) if self._passwords else value
+
+
+def _throughout(value: Any, mask: Callable[[str], str]) -> Any:
+    if isinstance(value, str):
+        return mask(value)
+    if isinstance(value, dict):
+        return {key: _throughout(item, mask) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_throughout(item, mask) for item in value]
+    if value is None or isinstance(value, bool):
+        return value
+    text = str(value)
+    masked = mask(text)
+    return value if masked == text and isinstance(value, int | float) else masked
 
 
 class _Needle:
     """One value to find, with each of its characters either plain or escaped."""
 
-    def __init__(self, value: str, shown: str, whole: bool) -> None:
-        self.value, self.shown, self.whole = value, shown, whole
+    def __init__(self, value: str, shown: str, whole: bool, after: str = "") -> None:
+        """`whole` finds it only as a token, and `after` only behind that pattern."""
+        self.value, self.shown, self.whole, self.after = value, shown, whole, after
         # No encoder escapes ASCII letters or digits, so every spelling holds the longest run of them.
         self.clue = max(re.findall("[a-z0-9]+", value.lower()), key=len, default="")
         self._pattern: re.Pattern[str] | None = None
@@ -86,8 +118,8 @@ class _Needle:
             body = "".join(_spellings(part) for part in parts)
             if self.whole:
                 body = rf"(?:(?<![^\W_])|(?<=%[0-9a-f]{{2}})|(?<=\\[nrt])){body}(?![^\W_])"
-            self._pattern = re.compile(body, re.IGNORECASE)
-        return [match.span() for match in self._pattern.finditer(text)]
+            self._pattern = re.compile(f"{self.after}({body})", re.IGNORECASE)
+        return [match.span(1) for match in self._pattern.finditer(text)]
 
 
 def _with(needles: tuple[_Needle, ...], value: str, shown: str, whole: bool) -> tuple[_Needle, ...]:

@@ -1,16 +1,13 @@
 """Warm sessions, each lent to one run at a time and never shared between tenants or credentials."""
 
-import asyncio
-import hashlib
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from time import monotonic
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
-from byrote.errors import Stop
-from byrote.guard.private import private_dir
 from byrote.guard.redact import Redactor
+from byrote.session.account import Account, alone_on
 from byrote.session.session import Opener, Session
 from byrote.session.site import Site, place_of
 from byrote.surfaces.seam import Connection, Surface
@@ -20,9 +17,7 @@ if TYPE_CHECKING:
 
 Engine = Literal["browser", "direct"]
 Key = tuple[object, ...]
-MOST_AT_ONCE = 4  # sessions for one account; legacy apps are fragile
 _MOST_IDLE = 16
-_LOCKOUT_SECONDS = 900
 
 
 class Pool:
@@ -30,10 +25,7 @@ class Pool:
         self._headed = headed
         self._browser: Browser | None = None
         self._idle: list[tuple[Key, Session]] = []
-        self._turns: defaultdict[Key, asyncio.Semaphore] = defaultdict(
-            lambda: asyncio.Semaphore(MOST_AT_ONCE)
-        )
-        self._refused: dict[Key, float] = {}
+        self._accounts: defaultdict[Key, Account] = defaultdict(Account)
 
     def opener(self, engine: Engine) -> Opener:
         async def open_surface(connection: Connection) -> Surface:
@@ -53,17 +45,14 @@ class Pool:
         self, site: Site, engine: Engine, credentials: tuple[str, ...], redactor: Redactor, seconds: float
     ) -> AsyncIterator[Session]:
         """A session for one run. It is kept only if the run sets `last_task`."""
-        account = (site.profile.name, site.url, credentials)
-        key = (account, engine, site.tenant.network, site.rules.origins, site.rules.limits_routes)
-        async with self._turns[account], AsyncExitStack() as stack:
+        who = _who(site, credentials)
+        key = (who, engine, site.starts, site.tenant.network, site.rules.origins, site.rules.limits_routes)
+        site = replace(site, account=self._accounts[who])
+        async with site.account.turns, AsyncExitStack() as stack:
             if site.profile.sign_out:
-                await stack.enter_async_context(_alone_on_account(site, seconds))
-            if monotonic() < self._refused.get(account, 0):
-                raise Stop(
-                    "SIGN_IN_FAILED",
-                    "The app refused these credentials a moment ago. They are not tried again, so that the "
-                    "account is not locked. Correct the secret.",
-                )
+                user = f"{place_of(site.url)} {sorted(site.tenant.secrets.items())}"
+                await stack.enter_async_context(alone_on(user, site.state_dir, seconds))
+            site.account.require_unrefused()
             session = self._take(key)
             if session is None:
                 session = Session(site, redactor)
@@ -81,10 +70,12 @@ class Pool:
                     await (self._idle.pop(0)[1] if kept else session).surface.close()
 
     def refuse(self, site: Site, credentials: tuple[str, ...]) -> None:
-        self._refused[site.profile.name, site.url, credentials] = monotonic() + _LOCKOUT_SECONDS
+        self._accounts[_who(site, credentials)].refuse()
 
     async def forget(self, app: str) -> None:
-        """Close an app's warm sessions, so that its next run starts afresh."""
+        """Close an app's warm sessions, and forget its refusals, so that its next run starts afresh."""
+        for who in [who for who in self._accounts if who[0] == app]:
+            del self._accounts[who]
         closing = [session for _, session in self._idle if session.site.profile.name == app]
         self._idle = [(key, session) for key, session in self._idle if session not in closing]
         for session in closing:
@@ -103,20 +94,5 @@ class Pool:
             await self._browser.close()
 
 
-@asynccontextmanager
-async def _alone_on_account(site: Site, seconds: float) -> AsyncIterator[None]:
-    """Queue behind other processes, for apps that allow each user one session."""
-    from filelock import AsyncFileLock, Timeout
-
-    name = hashlib.sha256(
-        repr((place_of(site.url), sorted(site.tenant.secrets.items()))).encode()
-    ).hexdigest()
-    lock = AsyncFileLock(private_dir(site.state_dir / "accounts") / name[:16], run_in_executor=False)
-    try:
-        await lock.acquire(timeout=seconds)
-    except Timeout:
-        raise Stop("BUSY", f"Another run has held this account for {seconds:g} s. Try again later.") from None
-    try:
-        yield
-    finally:
-        await lock.release()
+def _who(site: Site, credentials: tuple[str, ...]) -> Key:
+    return site.profile.name, site.url, credentials

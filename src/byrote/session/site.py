@@ -1,6 +1,7 @@
 """One tenant of one app: where it is, who signs in, and under which rules."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
@@ -9,6 +10,8 @@ from byrote.errors import UsageError
 from byrote.guard.policy import Rules, checked_url, origin_of
 from byrote.guard.redact import Redactor
 from byrote.guard.secrets import Secrets
+from byrote.locate.template import Context, escape
+from byrote.session.account import Account
 from byrote.surfaces.seam import Connection, Gate
 
 
@@ -19,6 +22,8 @@ class Site:
     rules: Rules
     secrets: Secrets
     state_dir: Path
+    starts: tuple[tuple[str, str], ...] = ()  # a taught first page, and the one that a caller gave for it
+    account: Account = field(default_factory=Account)
 
     @classmethod
     def of(
@@ -36,23 +41,31 @@ class Site:
         if tenant is not None and tenant not in tenants:
             raise UsageError("UNKNOWN_TENANT", f"{profile.name} has these tenants: {', '.join(tenants)}.")
         chosen = tenants.get(tenant or DEFAULT_TENANT) or next(iter(tenants.values()))
+        starts = {}
         if url is not None:
-            url = _base_of(checked_url(url), start, chosen.url)
-            same = (each for each in tenants.values() if place_of(each.url) == place_of(url))
-            chosen = next(same, chosen).model_copy(update={"url": url})
+            chosen = tenants.get(tenant_at(checked_url(url), tenants) or "", chosen)
+            base, page = _moved(url, start, chosen.url)
+            chosen, starts = chosen.model_copy(update={"url": base}), {start: page}
         rules = Rules(chosen.url, profile.policy, chosen.policy)
-        return cls(profile, chosen, rules, Secrets(chosen.secrets), state_dir)
+        return cls(profile, chosen, rules, Secrets(chosen.secrets), state_dir, tuple(starts.items()))
 
     @property
     def url(self) -> str:
         return self.tenant.url
 
+    def page_at(self, start: str, context: Context) -> str:
+        """The address of a capability's first page."""
+        return urljoin(self.url, context.fill_url(dict(self.starts).get(start, start)))
+
     def redactor(self, names: tuple[str, ...]) -> tuple[Redactor, tuple[str, ...]]:
         """A redactor for these secrets, and their values. A missing one is an error before anything opens."""
         redactor, values = Redactor(), []
-        for name in (*names, *filter(None, [self.tenant.network.basic_secret])):
+        basic = self.tenant.network.basic_secret
+        hidden = (step for step in self.profile.sign_in if step.target.kind == "password")
+        passwords = {basic, *(name for step in hidden for name in step.names)}
+        for name in (*names, *filter(None, [basic])):
             values.append(self.secrets.get(name))
-            redactor.add_secret(name, values[-1])
+            redactor.add_secret(name, values[-1], password=name in passwords)
         return redactor, tuple(values)
 
     def connection(self, gate: Gate) -> Connection:
@@ -72,14 +85,43 @@ class Site:
         )
 
 
-def _base_of(url: str, start: str, taught_base: str) -> str:
-    """The tenant URL under which a capability's first page is at `url`. Any other URL is a tenant's own."""
-    folder = start.partition("?")[0].partition("#")[0].partition("{")[0]
-    path = urlsplit(url).path
-    if not start or start.startswith(("/", "..")) or not folder or f"/{folder}" not in path:
-        return url
-    own_page = urlsplit(taught_base).path.rpartition("/")[2]
-    return origin_of(url) + path[: path.rindex(f"/{folder}") + 1] + own_page
+def tenant_at(url: str, tenants: Mapping[str, Tenant]) -> str | None:
+    """The tenant whose installation holds this address. The nearest wins, then the one with its query."""
+    here, query = place_of(url) + "/", set(urlsplit(url).query.split("&"))
+
+    def nearness(name: str) -> tuple[int, int]:
+        own = tenants[name].url
+        return len(place_of(own)), len(query & set(urlsplit(own).query.split("&")))
+
+    holders = (name for name, tenant in tenants.items() if here.startswith(place_of(tenant.url) + "/"))
+    return max(holders, key=nearness, default=None)
+
+
+def _moved(url: str, start: str, taught_base: str) -> tuple[str, str]:
+    """The tenant's URL and the first page, when `url` stands for the page at `start`.
+
+    A URL that is only an installation's folder, or its front page, keeps `start` beneath it.
+    """
+    given, taught = urlsplit(url), urlsplit(start)
+    front, page = urlsplit(taught_base).path.rpartition("/")[2], given.path.rpartition("/")[2]
+    if not start or (page in ("", front) and page != taught.path.rpartition("/")[2]):
+        return url, start
+    segments = (given.path or "/").split("/")
+    depth = taught.path.removeprefix("./").count("/") + 1
+    if taught.path.startswith("/"):
+        base, path = origin_of(url) + urlsplit(taught_base).path, escape(given.path or "/")
+    elif depth < len(segments):
+        base = origin_of(url) + "/".join([*segments[:-depth], front])
+        path = "./" + escape("/".join(segments[-depth:]))
+    else:
+        return url, start
+    # The parts that hold an input stay as they were taught. The rest are the caller's.
+    keyed = {pair.partition("=")[0]: pair for pair in taught.query.split("&") if "{" in pair}
+    own = [pair for pair in escape(given.query).split("&") if pair.partition("=")[0] not in keyed]
+    query = "&".join(filter(None, [*own, *keyed.values()])) if given.query else taught.query
+    fragment = taught.fragment if "{" in taught.fragment or not given.fragment else escape(given.fragment)
+    path = taught.path if "{" in taught.path else path
+    return base, path + f"?{query}" * bool(query) + f"#{fragment}" * bool(fragment)
 
 
 def place_of(url: str) -> str:

@@ -2,23 +2,23 @@
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
-from byrote.capability.files import Model, as_data
+from byrote.capability.files import Model
 from byrote.capability.formats import Formats
 from byrote.capability.library import Library, Plan
 from byrote.capability.schema import Capability, Provenance
-from byrote.capability.steps import Act
+from byrote.capability.steps import Act, Read
 from byrote.errors import UsageError
-from byrote.locate.example import Example
-from byrote.locate.template import ANY, hole, names_in
-from byrote.screen.words import words
+from byrote.locate.template import names_in
 from byrote.teach.compile import Compiler
 from byrote.teach.compile_write import WriteCompiler
 from byrote.teach.drive import Drive
-from byrote.teach.journal import Reading
-from byrote.teach.placing import merged_profile, start_of
+from byrote.teach.journal import Journal, Reading
+from byrote.teach.placing import place, start_of, with_screens
 from byrote.teach.route import Route
+from byrote.teach.scrubbing import in_general, require_no_secret_in_url, without_secrets
 
 
 @dataclass
@@ -47,8 +47,17 @@ def rebuilt(model: Model, **update: Any) -> Model:
 
 
 def draft_of(drive: Drive, route: Route, library: Library, name: str, description: str | None) -> Draft:
-    journal, site = drive.journal, drive.session.site
-    compiler = Compiler(journal, route, drive.formats)
+    def compiled_at(base_url: str) -> Compiler:
+        """Links and requests are described relative to the tenant's URL."""
+        context = replace(drive.journal.context, base_url=base_url)
+        return Compiler(replace(drive.journal, context=context), route, drive.formats)
+
+    require_no_secret_in_url(drive)
+    journal, compiler_at = drive.journal, cache(compiled_at)
+    profile, base_url = place(
+        library, drive.session.site, journal, lambda url: compiler_at(url).plain_steps(route.sign_in)
+    )
+    compiler = compiler_at(base_url)
     steps = list(compiler.steps)
     writes = {
         i + 1: WriteCompiler(compiler, i)
@@ -61,30 +70,13 @@ def draft_of(drive: Drive, route: Route, library: Library, name: str, descriptio
         unchecked |= not write.knows_its_record(step)
     if unchecked:
         compiler.cautions.append("Nothing on the way to the write shows whose record is open.")
-    profile = merged_profile(
-        library,
-        site.profile,
-        journal.first_screen.title if journal.first_screen and not names_in(journal.url) else "",
-        compiler.plain_steps(route.sign_in),
-        compiler.plain_steps(route.sign_out),
-        [compiler.known_screen(marked, dismissal) for marked, dismissal in route.known],
-    )
+    screens = [compiler.known_screen(marked, dismissal) for marked, dismissal in route.known]
+    profile = with_screens(profile, screens, compiler.plain_steps(route.sign_out))
     outputs = {entry.name: entry.output for entry in route.task if isinstance(entry, Reading)}
-    used = {n for step in (*steps, *profile.sign_in) for n in step.names} | set(names_in(journal.url))
-    used |= {
-        n for step in steps if isinstance(step, Act) for d in step.dialogs for n in names_in(d.reply or "")
-    }
-    used |= {n for call in journal.calls for template in call.inputs.values() for n in names_in(template)}
-    if unused := [n for n in journal.inputs if n not in used]:
-        raise UsageError(
-            "UNUSED_INPUT",
-            f"No step enters {{{unused[0]}}} or picks a row by it, so every run would give the same answer. "
-            "Use it, or start again without it.",
-        )
+    used = _names_used(journal, [*steps, *profile.sign_in])
     if not steps:
         raise UsageError("NOTHING_TAUGHT", "Nothing has been read or written yet. Read an output, then save.")
-    wording = Example(journal.context.only(journal.inputs))
-    goal = journal.goal and wording.context.generalise(journal.goal)
+    goal = journal.goal and in_general(journal.goal, journal)
     types: set[str] = {each.type for each in outputs.values()} | {
         each.type for each in journal.inputs.values()
     }
@@ -93,9 +85,9 @@ def draft_of(drive: Drive, route: Route, library: Library, name: str, descriptio
         format=1,
         name=name,
         version=1,
-        description=description or goal or "",
+        description=in_general(description, journal) if description else goal or "",
         app=profile.name,
-        start=start_of(journal.url, site.url),
+        start=start_of(journal.url, base_url),
         inputs=journal.inputs,
         outputs={n: o for n, o in journal.called_outputs.items() if n not in used} | outputs,
         formats=Formats(
@@ -115,39 +107,16 @@ def draft_of(drive: Drive, route: Route, library: Library, name: str, descriptio
     return Draft(Plan(capability, profile, library.callees(capability)), compiler, writes)
 
 
-def without_secrets(model: Model, drive: Drive) -> Model:
-    """Put `{*}` wherever a page echoed a secret into something that was described."""
-    journal, site, redactor = drive.journal, drive.session.site, drive.session.redactor
-    first = journal.first_screen
-    opening = " ".join(f"{n.name} {' '.join(n.attrs.values())}" for n in first.nodes) if first else ""
-    public = set(words(f"{opening} {journal.url} {' '.join(journal.secrets)}"))
-    # A password that is an ordinary word of the sign-in page says nothing when it is met again.
-    names = [name for name in journal.secrets if site.secrets.get(name).casefold() not in public]
-
-    def scrubbed(value: Any, key: str = "") -> Any:
-        if isinstance(value, dict):
-            return {
-                k: v if k in ("tenants", "secrets", "policy") else scrubbed(v, k) for k, v in value.items()
-            }
-        if isinstance(value, list):
-            return [scrubbed(item, key) for item in value]
-        if not isinstance(value, str) or key in (
-            "do",
-            "role",
-            "type",
-            "effect",
-            "kind",
-            "where",
-            "app",
-            "output",
-        ):
-            return value
-        masked = redactor.secrets(value)
-        if masked == value or not any(hole(name) in masked for name in names):
-            return value
-        for name in names if key != "value" else ():
-            masked = masked.replace(hole(name), ANY)
-        return masked
-
-    data = as_data(model)
-    return type(model).model_validate(scrubbed(data) | {"name": data["name"]})
+def _names_used(journal: Journal, steps: list[Act | Read]) -> set[str]:
+    """Raises if an input is not among them."""
+    replies = (dialog.reply or "" for step in steps if isinstance(step, Act) for dialog in step.dialogs)
+    passed_on = (template for call in journal.calls for template in call.inputs.values())
+    used = {name for template in (journal.url, *replies, *passed_on) for name in names_in(template)}
+    used |= {name for step in steps for name in step.names}
+    if unused := [name for name in journal.inputs if name not in used]:
+        raise UsageError(
+            "UNUSED_INPUT",
+            f"No step enters {{{unused[0]}}} or picks a row by it, so every run would give the same answer. "
+            "Use it, or start again without it.",
+        )
+    return used

@@ -1,7 +1,7 @@
 """Decide which app profile a taught task belongs to."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from urllib.parse import quote, unquote_plus, urlsplit
 
 from pydantic import ValidationError
@@ -10,11 +10,13 @@ from byrote.capability.library import Library
 from byrote.capability.profile import DEFAULT_TENANT, KnownScreen, Network, Policy, Profile, Tenant
 from byrote.capability.schema import checked_slug
 from byrote.capability.steps import Act
-from byrote.errors import UsageError
+from byrote.errors import ByroteError, UsageError
+from byrote.guard.kinds import Kind, parsed
 from byrote.guard.policy import origin_of
 from byrote.locate.template import Context, names_in
-from byrote.screen.words import plain
-from byrote.session.site import place_of
+from byrote.screen.words import plain, words
+from byrote.session.site import Site, place_of, tenant_at
+from byrote.teach.journal import Journal
 
 UNNAMED = "app"
 _NOT_A_NAME = frozenset({"login", "log", "in", "sign", "on", "home", "welcome", "to", "page"})
@@ -43,44 +45,51 @@ def profile_for(
 ) -> tuple[Profile, str]:
     """The profile and tenant to teach under: an existing one for that place, else a new one."""
     profile, tenant = _existing(library, url, app and checked_slug(app, "an app"))
-    base = url if not names_in(url) else url[: url.partition("{")[0].partition("?")[0].rindex("/") + 1]
+    base = _base_of(url)
     if profile is None:
         profile = Profile(format=1, name=app or UNNAMED, tenants={tenant: Tenant(url=base)})
     elif tenant not in profile.tenants:
         profile = profile.model_copy(update={"tenants": profile.tenants | {tenant: Tenant(url=base)}})
     try:
-        reached_by = Network.model_validate(profile.tenants[tenant].network.model_dump() | dict(network))
+        reached_by = Network.model_validate(network)
     except ValidationError as error:
         settings = ", ".join(Network.model_fields)
         raise UsageError(
             "BAD_USAGE", f"Bad network setting {error.errors()[0]['loc'][0]!r}. Use: {settings}."
         ) from None
-    policy: Policy = profile.policy
+    allowed = Policy(origins=tuple(origins), sign_in_origins=tuple(sign_in_origins))
+    return _widened(profile, tenant, secrets, allowed, reached_by), tenant
+
+
+def _base_of(url: str) -> str:
+    """A tenant's URL holds no input, so that of a deep link is the folder in front of the first."""
+    return url if not names_in(url) else url[: re.split("[{?#]", url)[0].rindex("/") + 1]
+
+
+def _widened(
+    profile: Profile, tenant: str, secrets: Sequence[str], allowed: Policy, network: Network
+) -> Profile:
+    """The profile with the secrets, origins and network settings that a teacher has asked for."""
+    policy, own = profile.policy, profile.tenants[tenant]
+    origins = {
+        "origins": tuple(dict.fromkeys((*policy.origins, *allowed.origins))),
+        "sign_in_origins": tuple(dict.fromkeys((*policy.sign_in_origins, *allowed.sign_in_origins))),
+    }
+    network = own.network.model_copy(update=network.model_dump(exclude_unset=True))
     update = {
         "secrets": tuple(dict.fromkeys((*profile.secrets, *secrets))),
-        "policy": policy.model_copy(
-            update={
-                "origins": tuple(dict.fromkeys((*policy.origins, *origins))),
-                "sign_in_origins": tuple(dict.fromkeys((*policy.sign_in_origins, *sign_in_origins))),
-            }
-        ),
-        "tenants": profile.tenants
-        | {tenant: profile.tenants[tenant].model_copy(update={"network": reached_by})},
+        "policy": policy.model_copy(update=origins),
+        "tenants": profile.tenants | {tenant: own.model_copy(update={"network": network})},
     }
-    return profile.model_copy(update=update), tenant
+    return profile.model_copy(update=update)
 
 
 def _existing(library: Library, url: str, app: str | None) -> tuple[Profile | None, str]:
     profiles = [profile for profile in library.profiles() if app in (None, profile.name)]
-    near = [
-        (len(place), profile, name)
-        for profile in profiles
-        for name, tenant in profile.tenants.items()
-        if origin_of(tenant.url) == origin_of(url) and (place := place_of(tenant.url))
-        if (place_of(url) + "/").startswith(place + "/")
-    ]
+    holders = ((profile, tenant_at(url, profile.tenants)) for profile in profiles)
+    near = [(p, name) for p, name in holders if name and origin_of(p.tenants[name].url) == origin_of(url)]
     if near:
-        return max(near, key=lambda each: each[0])[1:]
+        return max(near, key=lambda each: len(place_of(each[0].tenants[each[1]].url)))
     if app and profiles:
         return profiles[0], f"tenant-{len(profiles[0].tenants) + 1}"
     return None, DEFAULT_TENANT
@@ -93,6 +102,7 @@ def start_of(url: str, base: str) -> str:
     parts = urlsplit(url)
     folder = urlsplit(base).path.rpartition("/")[0] + "/"
     path = (parts.path.removeprefix(folder) or "./") if parts.path.startswith(folder) else parts.path
+    path = path or "/"
     return (
         quote(path, safe="/{}%;=@")
         + f"?{parts.query}" * bool(parts.query)
@@ -100,57 +110,77 @@ def start_of(url: str, base: str) -> str:
     )
 
 
-def merged_profile(
-    library: Library,
-    taught_under: Profile,
-    title: str,
-    sign_in: tuple[Act, ...],
-    sign_out: tuple[Act, ...],
-    screens: list[KnownScreen],
-) -> Profile:
-    """The profile to save. Another sign-in gets a profile of its own, so that nothing approved changes."""
+def place(
+    library: Library, site: Site, journal: Journal, sign_in_at: Callable[[str], tuple[Act, ...]]
+) -> tuple[Profile, str]:
+    """The profile to save a task under, and its tenant's URL. `sign_in_at` compiles the sign-in for a URL.
+
+    A task shares a stored profile only if that signs in the same way. Another app or user gets a profile of
+    its own, so that nothing approved changes.
+    """
+    taught = site.profile
+    tenant = next(name for name, each in taught.tenants.items() if each.url == site.url)
     stored = {profile.name: profile for profile in library.profiles()}
-    profile = taught_under
-    is_stored = (
-        profile.name in stored
-        and stored[profile.name].tenants.keys() & profile.tenants.keys()
-        and any(
-            tenant.url == profile.tenants.get(name, tenant).url
-            for name, tenant in stored[profile.name].tenants.items()
-        )
-    )
-    in_use = is_stored and any(library.plan(name).capability.app == profile.name for name in library.names())
-    if not (is_stored and profile.sign_in and _same_sign_in(profile.sign_in, sign_in)):
-        urls = {tenant.url for tenant in profile.tenants.values()}
-        siblings = (p for p in stored.values() if urls & {tenant.url for tenant in p.tenants.values()})
-        sibling = next((p for p in siblings if _same_sign_in(p.sign_in, sign_in)), None)
-        if sibling and sibling.name != profile.name:
-            profile = sibling
-        elif (in_use and not sibling) or (not is_stored and profile.name == UNNAMED):
-            profile = profile.model_copy(
-                update={
-                    "name": _free_name(profile.name if is_stored else _slug(title), stored),
-                    "sign_in": sign_in,
-                }
-            )
-        else:
-            profile = profile.model_copy(update={"sign_in": sign_in})
+    was_stored = taught.name in stored and not _urls(stored[taught.name]).isdisjoint(_urls(taught))
+    others = [p for p in stored.values() if p.sign_in and not (was_stored and p.name == taught.name)]
+    if was_stored and _covers(taught.sign_in, sign_in_at(site.url)):
+        return taught, site.url
+    if was_stored and not taught.sign_in and not _in_use(library, taught.name):
+        return taught.model_copy(update={"sign_in": sign_in_at(site.url)}), site.url
+    if was_stored or taught.name == UNNAMED:
+        for other in others:
+            url = other.tenants[tenant].url if tenant in other.tenants else ""
+            if origin_of(url) == origin_of(site.url) and _covers(other.sign_in, sign_in_at(url)):
+                return _widened(other, tenant, taught.secrets, taught.policy, site.tenant.network), url
+
+    same_app = not was_stored or place_of(_base_of(journal.url)) == place_of(site.url)
+    url = site.url if same_app else _base_of(journal.url)
+    if not same_app:
+        own_tenant = {tenant: site.tenant.model_copy(update={"url": url})}
+        taught = taught.model_copy(update={"tenants": own_tenant, "screens": (), "sign_out": ()})
+    stem = taught.name if same_app and taught.name != UNNAMED else _named_after(journal, site)
+    return taught.model_copy(update={"name": _free_name(stem, stored), "sign_in": sign_in_at(url)}), url
+
+
+def with_screens(profile: Profile, screens: Sequence[KnownScreen], sign_out: tuple[Act, ...]) -> Profile:
     fresh = [known for known in screens if all(known.text != old.text for old in profile.screens)]
     return profile.model_copy(
         update={"screens": (*profile.screens, *fresh), "sign_out": profile.sign_out or sign_out}
     )
 
 
-def _same_sign_in(one: tuple[Act, ...], other: tuple[Act, ...]) -> bool:
+def _urls(profile: Profile) -> set[str]:
+    return {tenant.url for tenant in profile.tenants.values()}
+
+
+def _in_use(library: Library, app: str) -> bool:
+    try:
+        return any(library.plan(name).capability.app == app for name in library.names())
+    except ByroteError:  # one that cannot be loaded may be its own
+        return True
+
+
+def _covers(stored: tuple[Act, ...], taught: tuple[Act, ...]) -> bool:
+    """Whether a stored sign-in enters the same things as one just taught, and may send all that it sent."""
+
     def entries(steps: tuple[Act, ...]) -> set[tuple[str, str]]:
-        typed = (step for step in steps if step.value is not None and step.do != "press")
+        typed = (step for step in steps if step.do in ("fill", "select"))
         return {(step.target.field or plain(step.target.name or ""), step.value or "") for step in typed}
 
-    return entries(one) == entries(other)
+    def posts(steps: tuple[Act, ...]) -> list[Kind]:
+        return [parsed(kind) for step in steps for kind in step.sends if not kind.startswith("GET ")]
+
+    return entries(stored) == entries(taught) and all(
+        any(new.path == old.path and new.names <= old.names for old in posts(stored)) for new in posts(taught)
+    )
 
 
-def _slug(title: str) -> str:
-    found = [word for word in re.findall(r"[a-z]+", title.lower()) if word not in _NOT_A_NAME]
+def _named_after(journal: Journal, site: Site) -> str:
+    """A name from the first page's title, unless that may be a record's."""
+    title = journal.first_screen.title if journal.first_screen and not names_in(journal.url) else ""
+    private = [urlsplit(journal.url).hostname or "", *map(site.secrets.get, journal.secrets)]
+    left_out = {*_NOT_A_NAME, *words(" ".join(private))}
+    found = [word for word in re.findall(r"[a-z]+", title.lower()) if word not in left_out]
     return "-".join(found[:3])[:40] or UNNAMED
 
 

@@ -1,0 +1,61 @@
+"""One set of credentials on one app. Its runs take turns, and a refused sign-in is not tried again."""
+
+import asyncio
+import hashlib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from time import monotonic
+
+from byrote.errors import Stop
+from byrote.guard.private import private_dir
+
+MOST_AT_ONCE = 4  # sessions for one account; legacy apps are fragile
+_LOCKOUT_SECONDS = 900
+
+
+class Account:
+    def __init__(self) -> None:
+        self.turns = asyncio.Semaphore(MOST_AT_ONCE)
+        self._signing_in = asyncio.Lock()
+        self._refused_until = 0.0
+
+    def refuse(self) -> None:
+        self._refused_until = monotonic() + _LOCKOUT_SECONDS
+
+    def require_unrefused(self) -> None:
+        if monotonic() < self._refused_until:
+            raise Stop(
+                "SIGN_IN_FAILED",
+                "The app refused these credentials a moment ago. They are not tried again, so that the "
+                "account is not locked. Correct the secret.",
+            )
+
+    @asynccontextmanager
+    async def signing_in(self) -> AsyncIterator[None]:
+        """One at a time, so that runs that start together make one wrong attempt between them."""
+        async with self._signing_in:
+            self.require_unrefused()
+            try:
+                yield
+            except Stop as stop:
+                if stop.code == "SIGN_IN_FAILED":
+                    self.refuse()
+                raise
+
+
+@asynccontextmanager
+async def alone_on(account: str, state_dir: Path, seconds: float) -> AsyncIterator[None]:
+    """Queue behind every other run and process, for apps that allow each user one session."""
+    from filelock import AsyncFileLock, Timeout
+
+    path = private_dir(state_dir / "accounts") / hashlib.sha256(account.encode()).hexdigest()[:16]
+    lock = AsyncFileLock(path, mode=0o600, run_in_executor=False)
+    try:
+        await lock.acquire(timeout=seconds)
+    except Timeout:
+        raise Stop("BUSY", f"Another run has held this account for {seconds:g} s. Try again later.") from None
+    try:
+        yield
+    finally:
+        await lock.release()
