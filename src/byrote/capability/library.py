@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from byrote.capability.checks import Checks, Example
 from byrote.capability.files import Model, as_data, as_yaml, parse
 from byrote.capability.profile import Profile
 from byrote.capability.schema import Capability, checked_slug
@@ -116,6 +117,14 @@ class Library:
             except FileExistsError:
                 continue  # another process took that number
             return capability
+
+    def checks(self, name: str) -> Checks:
+        return self._load(Checks, self._capabilities / name / "checks.yaml") or Checks()
+
+    def add_check(self, name: str, example: Example) -> None:
+        if example not in (examples := self.checks(name).examples):
+            text = as_yaml(Checks(examples=(*examples, example)))
+            (self._capabilities / name / "checks.yaml").write_text(text, encoding="utf-8")
 
     def profiles(self) -> list[Profile]:
         return [self.profile(path.stem) for path in sorted(self._apps.glob("*.yaml"))]

@@ -14,11 +14,12 @@ from byrote.locate.template import Context, names_in
 from byrote.replay.replayer import Call, Options, Replayer
 from byrote.session.pool import Engine
 from byrote.teach.describing import Describer
-from byrote.teach.draft import Draft, draft_of, rebuilt, without_secrets
+from byrote.teach.draft import Draft, draft_of, rebuilt
 from byrote.teach.drive import Drive
 from byrote.teach.journal import Reading
 from byrote.teach.outcomes import outcome_from
 from byrote.teach.route import routes
+from byrote.teach.scrubbing import without_secrets
 
 _PROBE_GRACE = 1.0
 
@@ -110,7 +111,7 @@ class Prover:
             return draft
         place = f" at step {step}" if step else ""
         raise Stop(
-            "PROOF_FAILED",
+            "SIGN_IN_FAILED" if ending.code == "SIGN_IN_FAILED" else "PROOF_FAILED",
             f"Nothing was saved. Replayed in a fresh session, it stopped{place}: {ending.message}",
         )
 
@@ -241,13 +242,24 @@ def _without_idle_steps(draft: Draft) -> Draft:
 
 
 def store(library: Library, capability: Capability, plan: Plan) -> Saved:
-    approved = [name for name in library.names() if _is_approved(library, name)]
-    library.save_profile(plan.profile)
+    """Save a capability as its next version, under the plan's profile."""
+    now_drafts = _store_profile(library, plan)
     capability = library.add(capability)
-    return Saved(
-        library.plan(capability.name, capability.version),
-        [name for name in approved if not _is_approved(library, name) and name != capability.name],
-    )
+    return Saved(library.plan(capability.name, capability.version), now_drafts)
+
+
+def with_profile(library: Library, plan: Plan) -> Saved:
+    """Save only the plan's profile."""
+    now_drafts = _store_profile(library, plan)
+    return Saved(library.plan(plan.capability.name, plan.capability.version), now_drafts)
+
+
+def _store_profile(library: Library, plan: Plan) -> list[str]:
+    others = [
+        name for name in library.names() if name != plan.capability.name and _is_approved(library, name)
+    ]
+    library.save_profile(plan.profile)
+    return [name for name in others if not _is_approved(library, name)]
 
 
 def _is_approved(library: Library, name: str) -> bool:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from byrote.ledger.ledger import UnsettledWrite
     from byrote.teach.prove import Saved
     from byrote.workspace.teaching import AsyncDrive, Discovery, Setting
+    from byrote.workspace.upkeep import Check, Repaired
 
 EngineChoice = Engine | Literal["auto"]
 
@@ -113,6 +114,47 @@ class AsyncWorkspace:
 
         options = Options(engine_for(engine), approve=yes)
         return await teach_outcome(self.library, self.replayer, name, code, inputs, options)
+
+    async def check(
+        self,
+        name: str,
+        *,
+        times: int = 3,
+        hard: bool = False,
+        tenant: str | None = None,
+        engine: EngineChoice = "auto",
+    ) -> list["Check"]:
+        """Replay the newest version's saved examples on each tenant, with writes as dry runs."""
+        from byrote.workspace.upkeep import check
+
+        return await check(self, name, times, hard, Options(engine_for(engine), tenant))
+
+    def keep_example(self, name: str, inputs: Mapping[str, object], tenant: str | None = None) -> None:
+        """Add inputs to the capability's checks.yaml."""
+        from byrote.workspace.upkeep import keep_example
+
+        keep_example(self, name, inputs, tenant)
+
+    async def repair(
+        self,
+        name: str,
+        inputs: Mapping[str, object] | None = None,
+        *,
+        url: str | None = None,
+        tenant: str | None = None,
+        expect: Mapping[str, str] | None = None,
+        model: str | None = None,
+        as_tenant: str | None = None,
+        engine: EngineChoice = "auto",
+    ) -> "Repaired":
+        """Mend broken and drifted targets, as a draft. `name` may be a run's id, which gives the inputs."""
+        from byrote.workspace.upkeep import inputs_of_run, repair
+
+        if name[:1].isdecimal() and not self.library.versions(name):
+            name, recorded, place = inputs_of_run(self, name)
+            inputs, url = recorded | dict(inputs or {}), url or (None if tenant else place)
+        options = Options(engine_for(engine), tenant, url)
+        return await repair(self, name, inputs or {}, options, model, expect or {}, as_tenant)
 
     def approve(self, name: str, version: int | None = None, *, waive_record_check: bool = False) -> Plan:
         return self.approve_plan(self.library.plan(name, version), waive_record_check)

@@ -17,6 +17,7 @@ from byrote.errors import ByroteError, Stop, UsageError
 from byrote.guard.budget import Meter
 from byrote.guard.policy import checked_url
 from byrote.locate.template import Context, hole
+from byrote.screen.words import signs_out
 from byrote.session.pool import Engine
 from byrote.session.session import Session
 from byrote.session.site import Site
@@ -110,7 +111,15 @@ class AsyncDrive(Drive):
         """Compile, prove and store the task, and end the drive. If that fails, the drive goes on."""
         workspace = self.workspace
         prover = Prover(self, workspace.library, workspace.replayer, self.engine)
-        saved = await prover.save(name, description, also or {}, read_back)
+        try:
+            saved = await prover.save(name, description, also or {}, read_back)
+        except Stop as stop:
+            # The teacher's sign-in worked, so the app may allow each user one session: this drive's.
+            way_out = next((n for p in self.screen.pages for n in p.controls if signs_out(n.name)), None)
+            if stop.code != "SIGN_IN_FAILED" or way_out is None:
+                raise
+            await self.act("click", self.refs.of(way_out, self.screen))
+            saved = await prover.save(name, description, also or {}, read_back)
         await self.end("success", outputs={"saved": f"{name} v{saved.plan.capability.version}"})
         return saved
 

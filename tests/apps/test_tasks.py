@@ -1,0 +1,36 @@
+"""Each task is taught once, then judged for other records by the application's own database."""
+
+import pytest
+
+from tests.apps.tasks import PASSWORDS, TASKS, Write, check_reads, check_writes, start
+
+
+def named(app):
+    return pytest.mark.parametrize("name", [name for name, task in TASKS.items() if task.app == app])
+
+
+def teach_and_check(workspace, app, name, monkeypatch):
+    monkeypatch.setenv("BYROTE_SECRET_PASSWORD", PASSWORDS[app.name])
+    teacher = start(workspace, app, TASKS[name])
+    TASKS[name].lesson(teacher)
+    teacher.drive.save(name)
+    workspace.approve(name)
+    if isinstance(TASKS[name], Write):
+        check_writes(workspace, app, name, range(11, 41, 3))
+    else:
+        check_reads(workspace, app, name)
+
+
+@named("sql-ledger")
+def test_on_sql_ledger(workspace, sql_ledger, name, monkeypatch):
+    teach_and_check(workspace, sql_ledger, name, monkeypatch)
+
+
+@named("adminer")
+def test_on_adminer(workspace, adminer, name, monkeypatch):
+    teach_and_check(workspace, adminer, name, monkeypatch)
+
+
+@named("redmine")
+def test_on_redmine(workspace, redmine, name, monkeypatch):
+    teach_and_check(workspace, redmine, name, monkeypatch)
