@@ -131,5 +131,6 @@ def _is_about_searching(node: Node, request: Request) -> bool:
     clues = [node.section, document.title, urlsplit(request.url).path, *dispatch_of(request).values()]
     if signs_in(" ".join(clues)):
         return True
+    clues += dispatch_of(Request("GET", document.url)).values()
     clues += [field.attrs.get(key, "") for field in fields for key in ("name", "type", "placeholder")]
     return says(" ".join(clues), _ABOUT_SEARCHING) and not says(node.section, COMMITS - _NOUNS_TOO)

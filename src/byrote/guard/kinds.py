@@ -14,6 +14,9 @@ from byrote.locate.template import Context, escape, names_in
 from byrote.screen.request import Request
 from byrote.screen.words import has_digit, plain
 
+IN_ADDRESS = "in_page_address"
+"""Stands, in a write's kind, for a record's id that is no input, but that the form's own address shows."""
+
 _DISPATCH = re.compile(
     r"(^|[._\[$])(action|act|op|operation|cmd|command|do|mode|task|method|fn|func|function|event|verb|"
     r"nextsub|sub|step|dispatch|eventtarget|operationname|route|r|controller|module|service)\]?$",
@@ -105,6 +108,25 @@ def adds_no_field(kind: str, request: Request, renamed: Collection[str]) -> bool
         not value or not name or name in renamed or _numberless(name) in names or TOKEN_NAME.search(name)
         for name, value in request.fields()
     )
+
+
+def values_in(url: str) -> set[str]:
+    found = address(url, "", "")
+    return {*found.path, *(value for _, value in found.query)}
+
+
+def repeats(request: Request, earlier: Request) -> bool:
+    """Whether the page sends the same again. A script's copy of a form lacks the button's name."""
+    if request.redirected or request.method != earlier.method:
+        return False
+    if request.url.partition("?")[0] != earlier.url.partition("?")[0]:
+        return False
+    first, second = (
+        {(name, value) for name, value in each.fields() if name != "_" and not TOKEN_NAME.search(name)}
+        for each in (earlier, request)
+    )
+    may_differ = request.method != "GET" and request.navigation != earlier.navigation
+    return len(first ^ second) <= may_differ
 
 
 def wrong_value(kind: str, request: Request, context: Context) -> str | None:

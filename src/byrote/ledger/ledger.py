@@ -23,6 +23,7 @@ from byrote.store.database import Database
 from byrote.store.tables import approvals, hash_key, writes
 
 _MAX_KEY = 255
+_SPELLING = "spelling"  # among a record's notes
 
 
 @dataclass(frozen=True)
@@ -54,29 +55,38 @@ class Ledger:
         return hmac.new(self._hash_key, described.encode(), "sha256").hexdigest()
 
     def claim(
-        self, identity: str, *, capability: str, run_id: str, key: str | None, window: timedelta
+        self,
+        identity: str,
+        *,
+        capability: str,
+        run_id: str,
+        key: str | None,
+        window: timedelta,
+        spelling: str | None = None,
     ) -> Claim | Repeat | Unsettled | Busy:
+        """`spelling` tells apart inputs that share an identity. A key is bound to it as well."""
+        bound = {_SPELLING: spelling} if key and spelling else {}
         if key is not None and not (0 < len(key) <= _MAX_KEY and key.isprintable()):
             raise UsageError("BAD_KEY", f"An idempotency key is 1 to {_MAX_KEY} printable characters.")
         if (holder := self._locks.take(identity, run_id)) is not None:
             with self._database.transaction() as connection:
-                repeat = _repeat(connection, identity, key)
+                repeat = _repeat(connection, identity, key, spelling)
             # With no result yet, the key's own run may be the holder, between two steps.
             return repeat if repeat and repeat.result is not None else Busy(holder)
         with ExitStack() as unless_held:
             unless_held.callback(self._locks.release, identity)
             with self._database.transaction() as connection:
-                if repeat := _repeat(connection, identity, key):
+                if repeat := _repeat(connection, identity, key, spelling):
                     return repeat
                 earlier = _find(connection, writes.c.identity == identity, writes.c.effect == "unsettled")
                 if earlier is None:
                     if key is None:
                         _refuse_duplicate(connection, identity, window)
-                    _begin_record(connection, identity, capability, run_id, key)
+                    _begin_record(connection, identity, capability, run_id, key, bound)
             unless_held.pop_all()
         if earlier is None:
             fault_point("claimed")
-            return self._hold(identity, run_id, {}, {})
+            return self._hold(identity, run_id, {}, bound)
         states, notes = once_ended(earlier["states"]), earlier["notes"]
         claim = self._hold(identity, earlier["run_id"], dict(states), dict(notes))
         return Unsettled(claim, earlier["run_id"], earlier["key"], notes, states)
@@ -171,11 +181,11 @@ def _find(connection: Connection, *conditions: ColumnElement[bool]) -> RowMappin
     return connection.execute(query).mappings().first()
 
 
-def _repeat(connection: Connection, identity: str, key: str | None) -> Repeat | None:
+def _repeat(connection: Connection, identity: str, key: str | None, spelling: str | None) -> Repeat | None:
     record = None if key is None else _find(connection, writes.c.key == key)
     if record is None:
         return None
-    if record["identity"] != identity:
+    if record["identity"] != identity or record["notes"].get(_SPELLING) != spelling:
         raise _key_reused()
     refused = record["effect"] == "none" and (record["result"] or {}).get("status") == "outcome"
     if record["effect"] == "made" or refused:
@@ -195,7 +205,12 @@ def _refuse_duplicate(connection: Connection, identity: str, window: timedelta) 
 
 
 def _begin_record(
-    connection: Connection, identity: str, capability: str, run_id: str, key: str | None
+    connection: Connection,
+    identity: str,
+    capability: str,
+    run_id: str,
+    key: str | None,
+    notes: dict[str, str],
 ) -> None:
     """Add the run's record, in place of earlier tries that wrote nothing. Other keys stay bound."""
     replaced = or_(writes.c.key.is_(None), writes.c.key == key)
@@ -205,7 +220,7 @@ def _begin_record(
     record = {"run_id": run_id, "identity": identity, "capability": capability, "key": key}
     try:
         connection.execute(
-            writes.insert(), record | {"effect": "none", "states": {}, "notes": {}, "changed": time.time()}
+            writes.insert(), record | {"effect": "none", "states": {}, "notes": notes, "changed": time.time()}
         )
     except IntegrityError:  # a run with other inputs took the key at the same moment
         raise _key_reused() from None

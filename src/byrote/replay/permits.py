@@ -4,11 +4,24 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from byrote.guard.effects import is_harmless
-from byrote.guard.kinds import adds_no_field, goes_to, parsed, same_dispatch, wrong_value
+from byrote.guard.kinds import (
+    IN_ADDRESS,
+    adds_no_field,
+    goes_to,
+    parsed,
+    repeats,
+    same_dispatch,
+    values_in,
+    wrong_value,
+)
 from byrote.ledger.faults import fault_point
-from byrote.locate.template import Context
+from byrote.locate.template import Binding, Context
 from byrote.screen.request import Request
+from byrote.screen.tree import Screen
 from byrote.session.session import Permit
+
+_SENT_ON = frozenset({307, 308})
+_NOT_FINAL = (202, 408, 502, 503, 504)  # a gateway's error, as from 520 up, says nothing of the app behind it
 
 
 @dataclass
@@ -21,7 +34,7 @@ class Permits:
     def reading(self, own: tuple[str, ...]) -> Permit:
         def permit(request: Request) -> str:
             harmless = is_harmless(request)
-            if harmless and not any(self._is_write_by_get(kind, request) for kind in self.writes):
+            if harmless and not any(self.is_write(kind, request) for kind in self.writes):
                 return "allow"
             kinds = () if harmless else own if request.navigation else (*own, *self.background)
             if any(
@@ -37,8 +50,10 @@ class Permits:
             kind, request, self.renamed
         )
 
-    def _is_write_by_get(self, kind: str, request: Request) -> bool:
-        return self.is_kind(kind, request) and len(request.fields()) >= len(parsed(kind).names)
+    def is_write(self, kind: str, request: Request) -> bool:
+        """A GET that lacks the write's parameters only opens the page that it is sent from."""
+        whole = not is_harmless(request) or len(request.fields()) >= len(parsed(kind).names)
+        return self.is_kind(kind, request) and whole
 
 
 class WritePermit:
@@ -46,21 +61,31 @@ class WritePermit:
 
     def __init__(self, permits: Permits, reads: tuple[str, ...], writes: tuple[str, ...]) -> None:
         self._permits = permits
-        self._reading = permits.reading(reads)
+        self._context = permits.context
+        self._reads = reads
         self._left = Counter(writes)
+        self._closed = False
         self.sent: list[Request] = []
         self.wrong: str | None = None  # why a request was held back
 
-    def __call__(self, request: Request) -> str:
+    def aim(self, screen: Screen) -> None:
+        """Take the screen that the write is sent from."""
         context = self._permits.context
-        kinds = [kind for kind, left in self._left.items() if left and self._permits.is_kind(kind, request)]
-        if not kinds or (is_harmless(request) and len(request.fields()) < len(parsed(kinds[0]).names)):
-            return self._reading(request)
+        in_address = {value for page in screen.pages for value in values_in(page.document.url)}
+        values = context.values | {IN_ADDRESS: Binding("", (), in_address.__contains__)}
+        self._context = Context(values, context.base_url, context.wording)
+
+    def __call__(self, request: Request) -> str:
+        if any(repeats(request, earlier) for earlier in self.sent):
+            return "it repeats a write"
+        kinds = [kind for kind, left in self._left.items() if left and self._permits.is_write(kind, request)]
+        if self._closed or not kinds:
+            return self._other(request)
         for kind in kinds:
-            if not goes_to(kind, request, context):
+            if not goes_to(kind, request, self._context):
                 self.wrong = "its address is another record's"
-            elif name := wrong_value(kind, request, context):
-                self.wrong = f"it does not carry this run's {name}"
+            elif name := wrong_value(kind, request, self._context):
+                self.wrong = f"it does not carry {'the open record' if name == IN_ADDRESS else name} as asked"
             else:
                 self._left[kind] -= 1
                 self.sent.append(request)
@@ -69,13 +94,33 @@ class WritePermit:
                 return "once"
         return self.wrong or ""
 
+    def _other(self, request: Request) -> str:
+        """Until the taught write has left, an untaught page load could be the write in another form."""
+        by_get = any(kind.startswith("GET ") for kind in self._left)
+        in_its_place = self._left and not self.sent and (request.navigation or by_get)
+        if in_its_place and not any(self._permits.is_kind(kind, request) for kind in self._reads):
+            return "it is not the write that was taught"
+        verdict = self._permits.reading(self._reads)(request)
+        return "once" if verdict == "allow" and not is_harmless(request) else verdict
+
     def close(self) -> None:
         """After this, nothing more can leave, so what has not left never will."""
-        self._left.clear()
+        self._closed = True
 
     @property
-    def all_sent(self) -> bool:
-        return not any(self._left.values())
+    def is_single(self) -> bool:
+        return sum(not request.redirected for request in self.sent) == 1
+
+    @property
+    def went_through(self) -> bool:
+        """Every taught request has left, and none was turned down or sent on elsewhere."""
+        statuses = [request.status for request in self.sent]
+        accepted = all(200 <= status < 400 for status in statuses) and _SENT_ON.isdisjoint(statuses[-1:])
+        return accepted and not any(self._left.values())
+
+    @property
+    def broke(self) -> bool:
+        return any(request.status >= 500 for request in self.sent)
 
     @property
     def may_have_arrived(self) -> bool:
@@ -83,8 +128,6 @@ class WritePermit:
 
     @property
     def answered(self) -> bool:
-        """The app itself has finished with it. A gateway's error says nothing of the app behind it."""
+        """The app itself has finished with it."""
         statuses = [request.status for request in self.sent]
-        return bool(statuses) and all(
-            status and status not in (202, 408, 502, 503, 504) for status in statuses
-        )
+        return bool(statuses) and all(0 < status < 520 and status not in _NOT_FINAL for status in statuses)

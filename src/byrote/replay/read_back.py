@@ -8,21 +8,29 @@ from byrote.capability.bindings import as_text
 from byrote.capability.steps import ReadBack
 from byrote.errors import Stop
 from byrote.locate.find import find
+from byrote.locate.lists import pager, says_there_is_more, surroundings
 from byrote.locate.target import Found, Missing
 from byrote.locate.template import Context, names_in
 from byrote.replay.checkpoint import wrong_record
 from byrote.screen.messages import is_prose
+from byrote.screen.model import Table
 from byrote.screen.tree import Screen
+
+Verdict = Literal["made", "unchanged", "different", "unshown", "unknown"]
+"""`unshown`: the record gives no sign of the write, though that is no proof. `unknown`: it cannot tell."""
+
+View = Literal["whole", "part", "unread"]
+"""How much of the list was seen. If it is `unread`, no table had the taught headings."""
 
 
 class Sighting(TypedDict):
     """One look at a record. It is kept in the ledger, so it holds hashes and no text."""
 
     holds: list[bool]  # for each fact, whether it is as the write should leave it
-    facts: str
     entries: list[str]  # those that look like this write's own
-    list: str
-    crowded: bool  # every entry looks like this write's, so one more might not show
+    all: str  # the facts and the list, to see whether anything has changed
+    view: View
+    crowded: bool  # every entry looks like this write's, so one more might only push another out
 
 
 def _hashed(value: object) -> str:
@@ -33,41 +41,68 @@ def _applies(template: str, context: Context) -> bool:
     return all(name in context.values for name in names_in(template))
 
 
-def absent(read_back: ReadBack) -> Sighting:
-    return Sighting(holds=[False] * len(read_back.shows), facts="", entries=[], list="", crowded=False)
+def removes(read_back: ReadBack) -> bool:
+    return not (read_back.shows or read_back.adds)
+
+
+def absent(read_back: ReadBack, view: View = "whole") -> Sighting:
+    holds = [True] if removes(read_back) else [False] * len(read_back.shows)
+    return Sighting(holds=holds, entries=[], all="absent", view=view, crowded=False)
+
+
+def present() -> Sighting:
+    """A record that is still to be removed."""
+    return Sighting(holds=[False], entries=[], all="present", view="whole", crowded=False)
 
 
 def sight_screen(read_back: ReadBack, screen: Screen, context: Context) -> Sighting | Stop:
     if stop := wrong_record(read_back.given, screen, context):
         return stop
+    tables = [table for page in screen.pages for table in page.tables if table.heading_rows]
     texts = []
     for fact in read_back.shows:
         found = find(fact.target, screen, context) if fact.target else None
         if isinstance(found, Missing) and found.reason == "no_such_key":
-            return absent(read_back)
+            return absent(read_back, _view_of(tables))
         if not isinstance(found, Found):
             return Stop("CHECKPOINT", f"The read-back could not find {fact.target}.")
         texts.append(found.node.text)
-    headings = [heading for heading in read_back.adds if heading]
-    rows: list[dict[str, str]] = []
-    if headings:
-        tables = [table for page in screen.pages for table in page.tables]
-        for table in tables:
-            taught = {seen: h for h in headings for seen in table.headings if context.matches(h, seen)}
-            if len(taught) == len(headings):
-                names = [taught.get(seen, f"#{i}") for i, seen in enumerate(table.headings)]
-                cells = ([cell.name if cell else "" for cell in row.cells] for row in table.rows)
-                rows += [dict(zip(names, each, strict=False)) for each in cells] or [{}]
-        if not rows and any(table.rows for table in tables) and not read_back.given:
-            return Stop("CHECKPOINT", f"The read-back found no table with {', '.join(headings)}.")
-        if not rows:  # an app may draw no table for an empty list, or have renamed its columns
-            return _sighting(read_back, texts, [], context) | {"crowded": True}
-    elif read_back.adds:
-        rows = [
-            {"": n.name} for n in screen.nodes if is_prose(n) and context.matches(read_back.adds[""], n.name)
-        ]
-        return _sighting(read_back, texts, rows, context) | {"crowded": False}
-    return _sighting(read_back, texts, rows, context)
+    if not read_back.adds:
+        return _sighting(read_back, texts, [], context)
+    if "" in read_back.adds:
+        notes = [{"": node.name} for node in screen.nodes if is_prose(node)]
+        own = [note for note in notes if context.matches(read_back.adds[""], note[""])]
+        return _sighting(read_back, texts, own, context) | {"crowded": False, "view": _view_of(tables)}
+    lists = {
+        i: rows for i, table in enumerate(tables) if (rows := _rows(table, read_back, context)) is not None
+    }
+    if lists:
+        seen = _sighting(read_back, texts, [row for rows in lists.values() for row in rows], context)
+        return seen | {"view": _view_of([tables[i] for i in lists])}
+    if any(table.rows for table in tables) and not read_back.given:
+        return Stop("CHECKPOINT", f"The read-back found no table with {', '.join(read_back.adds)}.")
+    # An app may draw no table for an empty list, or have renamed its columns.
+    return _sighting(read_back, texts, [], context) | {"all": _hashed(sorted(screen.texts)), "view": "unread"}
+
+
+def _rows(table: Table, read_back: ReadBack, context: Context) -> list[dict[str, str]] | None:
+    """Its rows by their taught headings, or None if it is another table."""
+    taught = {seen: h for h in read_back.adds for seen in table.headings if context.matches(h, seen)}
+    if len(taught) != len(read_back.adds):
+        return None
+    names = [taught.get(seen, f"#{i}") for i, seen in enumerate(table.headings)]
+    return [
+        {name: cell.name if cell else "" for name, cell in zip(names, row.cells, strict=False)}
+        for row in table.rows
+    ]
+
+
+def _view_of(tables: list[Table]) -> View:
+    for table in tables:
+        near = surroundings(table, None)
+        if table.scroller or pager(near) or says_there_is_more(near, table, len(table.rows)):
+            return "part"
+    return "whole"
 
 
 def sight_outputs(read_back: ReadBack, outputs: dict[str, Any], context: Context) -> Sighting:
@@ -87,27 +122,26 @@ def _sighting(
     facts = zip(read_back.shows, texts, strict=True)
     return Sighting(
         holds=[context.matches(fact.text, text) for fact, text in facts if _applies(fact.text, context)],
-        facts=_hashed(texts),
         entries=[_hashed(row) for row in own],
-        list=_hashed(rows),
+        all=_hashed((texts, rows)),
+        view="whole",
         crowded=bool(own) and len(own) == len(rows),
     )
 
 
-def judge(
-    read_back: ReadBack, before: Sighting, after: Sighting, context: Context
-) -> Literal["made", "unchanged", "different", "unknown"]:
+def judge(read_back: ReadBack, before: Sighting, after: Sighting, context: Context) -> Verdict:
     expects_entry = any(_applies(text, context) for text in read_back.adds.values())
     added = len(after["entries"]) > len(before["entries"])
-    # An entry that differs with none added: the oldest dropped off a short list, or "2 minutes ago" moved on.
-    is_new = bool(Counter(after["entries"]) - Counter(before["entries"]))
-    if not expects_entry and not after["holds"]:
-        return "unknown"
-    if all(after["holds"]) and (added or not expects_entry):
+    same = before["all"] == after["all"]
+    if all(after["holds"]) and added:
+        return "made"
+    if all(after["holds"]) and not expects_entry:
         # A record that looked like this already cannot show whether it was written again.
-        return "made" if added or not all(before["holds"]) else "unknown"
-    if expects_entry and (after["crowded"] or is_new) and not added:
+        return "unknown" if all(before["holds"]) else "made"
+    # An entry that differs with none added: the oldest dropped off a short list, or "2 minutes ago" moved on.
+    shifted = not added and Counter(after["entries"]) - Counter(before["entries"])
+    if shifted or (after["view"] == "part" and not added) or (after["view"] == "unread" and not same):
         return "unknown"
-    return (
-        "unchanged" if (before["facts"], before["list"]) == (after["facts"], after["list"]) else "different"
-    )
+    if same:
+        return "unshown" if after["crowded"] else "unchanged"
+    return "different"

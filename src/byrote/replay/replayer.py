@@ -1,51 +1,35 @@
-"""From a caller's inputs to a result: checks, approval, the ledger, the run and its evidence."""
+"""From a caller's inputs to a result: checks, the ledger, approval, the run and its evidence."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from datetime import timedelta
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar
 
-from byrote.capability.bindings import as_text, bind, checked_inputs, layered
+from byrote.capability.bindings import as_text, bind, checked_inputs
 from byrote.capability.library import Plan
-from byrote.capability.result import Error, Result, Said, Status, WriteEffect, WriteReport
+from byrote.capability.result import Result
 from byrote.capability.steps import ReadBack
-from byrote.capability.values import identity_form
-from byrote.errors import Stop
-from byrote.evidence import RunKind, RunStore
-from byrote.guard.budget import Meter
-from byrote.guard.redact import Redactor
-from byrote.locate.template import Context, fill, names_in
-from byrote.replay.race import GRACE
-from byrote.replay.read_back import Sighting, judge
+from byrote.errors import ByroteError, SetupError, Stop
+from byrote.evidence import RunStore
+from byrote.locate.template import fill, names_in
+from byrote.replay.job import Approver, Job, Options
+from byrote.replay.looking import sight
+from byrote.replay.read_back import Sighting
 from byrote.replay.report import Answered, Report
-from byrote.replay.run import Run
-from byrote.replay.writing import Uncertain, Writer
-from byrote.session.pool import Engine, Pool
-from byrote.session.site import Site, place_of
+from byrote.replay.results import log_result, repeated_result, result_of
+from byrote.replay.run import run
+from byrote.replay.visit import Visit
+from byrote.session.pool import Pool
 
 if TYPE_CHECKING:
-    from byrote.ledger.claim import Claim, Repeat, Unsettled
+    from byrote.ledger.claim import Claim
     from byrote.ledger.ledger import Ledger
 
-Approver = Callable[[Plan, dict[str, str]], bool]
-
-
-@dataclass(frozen=True)
-class Options:
-    engine: Engine = "browser"
-    tenant: str | None = None
-    url: str | None = None
-    key: str | None = None
-    approve: bool | Approver = False
-    dry_run: bool = False
-    budget: Mapping[str, str] = field(default_factory=dict)
-    kind: RunKind = "replay"
-    grace: float = GRACE
+__all__ = ["Approver", "Call", "Options", "Replayer"]
+T = TypeVar("T")
 
 
 class Replayer:
@@ -72,268 +56,138 @@ class Replayer:
 
     def call(self, plan: Plan, inputs: Mapping[str, object], options: Options) -> "Call":
         """Raises for bad inputs or a missing secret, before anything opens."""
-        return Call(self, plan, checked_inputs(plan.capability, inputs), options)
+        return Call(self, Job(plan, checked_inputs(plan.capability, inputs), options, self.state_dir))
 
 
 class Call:
-    def __init__(self, replayer: Replayer, plan: Plan, inputs: dict[str, str], options: Options) -> None:
-        capability, profile = plan.capability, plan.profile
-        self._replayer, self._plan, self._inputs, self._options = replayer, plan, inputs, options
-        self._site = Site.of(profile, replayer.state_dir, options.tenant, options.url, capability.start)
-        self._meter = Meter(profile.budget.overridden(options.budget) if options.budget else profile.budget)
-        self._formats = layered(self._site.tenant.formats, profile.formats, capability.formats)
-        self.context = Context({}, self._site.url, self._site.tenant.wording)
-        self.redactor, secrets = self._site.redactor(plan.secrets)
-        signing = (inputs.get(name, "") for step in profile.sign_in for name in step.names)
-        self._credentials = (*secrets, *signing)
-        for name, value in inputs.items():
-            if capability.inputs[name].sensitive:
-                _hide(self.redactor, capability.inputs[name].type, value, self._formats)
-        self._started = monotonic()
+    def __init__(self, replayer: Replayer, job: Job) -> None:
+        self._replayer = replayer
+        self._job = job
+        self.context, self.redactor = job.context, job.redactor
 
     @cached_property
     def report(self) -> Report:
-        return Report(
-            self._replayer.runs.start(self._options.kind, self._plan.capability.name, self.redactor)
-        )
+        plan = self._job.plan
+        outputs = (o for each in (plan, *plan.callees.values()) for o in each.capability.outputs.values())
+        kind, discreet = self._job.options.kind, any(output.sensitive for output in outputs)
+        return Report(self._replayer.runs.start(kind, plan.capability.name, self.redactor, discreet=discreet))
 
-    @cached_property
+    @property
     def identity(self) -> str:
-        types = {name: spec.type for name, spec in self._plan.capability.inputs.items()}
-        forms = {name: _identity_form(types[name], value) for name, value in self._inputs.items()}
-        return self._replayer.ledger.identity(place_of(self._site.url), self._plan.capability.name, forms)
+        """What an approval of exactly this write is bound to."""
+        from byrote.replay.admission import identity_of
+
+        return identity_of(self._job, self._replayer.ledger, exact=True)
 
     async def result(self) -> Result:
-        capability, options = self._plan.capability, self._options
-        self.report.log.event(
-            "inputs",
-            values=self._inputs,
-            version=capability.version,
-            engine=options.engine,
-            url=self._site.url,
+        job, log = self._job, self.report.log
+        capability, options = job.plan.capability, job.options
+        log.event(
+            "inputs", values=job.inputs, version=capability.version, engine=options.engine, url=job.site.url
         )
-        claim = None
         try:
-            try:
-                self._site.rules.check_inputs(self._inputs)
-                self._bind_inputs()
-                if capability.write_steps and not options.dry_run:
-                    held = await self._claim()
-                    if isinstance(held, Result):
-                        self.report.log.finish(
-                            held.status, note=f"The result of run {held.run_id}, repeated."
-                        )
-                        return held
-                    claim = held
-                    self._require_approval()
-                await self._run_callees()
-                await self._on_session(lambda run: self._go(run, claim))
-                result = self._ended(None)
-            except (Stop, Answered) as ending:
-                result = self._ended(ending)
-            if claim:
+            job.site.rules.check_inputs(job.inputs)
+            job.bind_inputs()
+            if capability.write_steps and not options.dry_run:
+                return await self._written()
+            return await self._ran(None)
+        except Stop as stop:
+            return self._ended(stop)
+        except ByroteError as error:
+            self._ended(error)
+            raise
+        except asyncio.CancelledError:
+            self._ended(Stop("CANCELLED", "The run was interrupted."))
+            raise
+        finally:
+            log.flush()
+
+    async def _written(self) -> Result:
+        from byrote.ledger.claim import Repeat
+        from byrote.replay.admission import admit, require_approval
+
+        job, ledger = self._job, self._replayer.ledger
+        claim = await admit(job, ledger, self.report, self.sight)
+        if isinstance(claim, Repeat):
+            result = repeated_result(job, self.report, claim)
+            self.report.log.finish(result.status, note=f"The result of run {claim.run_id}, repeated.")
+            return result
+        try:
+            require_approval(job, ledger)
+            job.renew_budget()
+            result = await self._ran(claim)
+            with suppress(SetupError):  # each write is on record already; this only keeps the outputs
                 claim.finish(result.model_dump(mode="json"))
             return result
         finally:
-            if claim:
-                claim.release()
-            self.report.log.flush()
+            claim.release()
 
-    def _bind_inputs(self) -> None:
-        for name, value in self._inputs.items():
-            self.context.values[name] = bind(self._plan.capability.inputs[name].type, value, self._formats)
+    async def _ran(self, claim: "Claim | None") -> Result:
+        try:
+            await self._on_session(lambda visit: run(visit, claim))
+        except (Stop, Answered) as ending:
+            return self._ended(ending)
+        except ByroteError as error:
+            if set(self.report.writes.values()) <= {"not_made"}:
+                raise
+            return self._ended(error)  # an exception could not say that something was written
+        return self._ended(None)
+
+    def _ended(self, ending: ByroteError | Answered | None) -> Result:
+        result = result_of(self._job, self.report, ending)
+        log_result(self._job, self.report, result)
+        return result
 
     async def sight(self, read_back: ReadBack) -> Sighting | None:
         """Take a read-back alone."""
-        seen: list[Sighting] = []
+        try:
+            self._job.bind_inputs()
+            return await self._on_session(lambda visit: sight(visit, read_back, self.context))
+        except (Stop, Answered):
+            return None
 
-        async def look(run: Run) -> None:
-            seen.append(await run.sight(read_back))
-
-        with suppress(Stop, Answered):
-            self._bind_inputs()
-            await self._run_callees()
-            await self._on_session(look)
-        return next(iter(seen), None)
-
-    async def _go(self, run: Run, claim: "Claim | None") -> None:
-        if claim:
-            run.writer = Writer(claim, self.report, run.sight)
-        await run.go()
-
-    async def _on_session(self, work: Callable[[Run], Awaitable[None]]) -> None:
-        pool, site, engine = self._replayer.pool, self._site, self._options.engine
+    async def _on_session(self, work: Callable[[Visit], Awaitable[T]]) -> T:
+        await self._run_callees()
+        job, pool, engine = self._job, self._replayer.pool, self._job.options.engine
         async with pool.lend(
-            site, engine, self._credentials, self.redactor, self._meter.seconds_left
+            job.site, engine, job.credentials, job.redactor, job.meter.seconds_left
         ) as session:
-            run = Run(
-                session, pool.opener(engine), self._plan, self.context, self._formats, self._meter, self.report,
-                self._options.grace,
-            )  # fmt: skip
+            visit = Visit(job, self.report, session, pool.opener(engine))
             try:
-                await work(run)
-            except Answered:
-                await run.close_account()
+                value = await work(visit)
+            except (Stop, Answered) as ending:
+                if ending.code == "SIGN_IN_FAILED":
+                    pool.refuse(job.site, job.credentials)
+                await visit.sign_out()
                 raise
-            except Stop as stop:
-                if stop.code == "SIGN_IN_FAILED":
-                    pool.refuse(site, self._credentials)
-                await run.close_account()
+            except asyncio.CancelledError:
+                session.last_task = None
                 raise
-            await run.close_account()
+            await visit.sign_out()
+            return value
 
     async def _run_callees(self) -> None:
-        values = dict(self._inputs)
-        for call in self._plan.capability.calls:
-            callee = self._plan.callees[call.capability]
+        job = self._job
+        plan, values = job.plan, dict(job.inputs)
+        for call in plan.capability.calls:
+            callee = plan.callees[call.capability]
             given = {
                 n: fill(t, values.get) for n, t in call.inputs.items() if values.keys() >= set(names_in(t))
             }
-            same_app = callee.profile.name == self._plan.profile.name
-            place = {"url": self._site.url, "tenant": None} if same_app else {"url": None}
-            result = await self._replayer.call(callee, given, replace(self._options, **place)).result()
+            options = replace(job.options, url=None)
+            if callee.profile.name == plan.profile.name:
+                options = replace(options, url=job.site.url, tenant=None)
+            called = self._replayer.call(callee, given, options)
+            called.redactor.inherit(self.redactor)
+            result = await called.result()
             if result.outcome:
                 raise Answered(result.outcome.code, result.outcome.message)
             if result.error:
                 raise Stop(result.error.code, f"In {call.capability}: {result.error.message}")
             for name, value in result.outputs.items():
                 output = callee.capability.outputs[name]
-                if name in self._plan.capability.outputs:
+                if name in plan.capability.outputs:
                     self.report.outputs[name] = value
                 if output.type != "table" and name not in values and value != "":
                     values[name] = as_text(value)
-                    self.context.values[name] = bind(output.type, values[name], self._formats)
-
-    def _require_approval(self) -> None:
-        approve, name = self._options.approve, self._plan.capability.name
-        if approve is True or self._site.rules.approves(name, self._inputs):
-            return
-        if self._replayer.ledger.use_approval(self.identity, self._plan.digest):
-            return
-        if not (approve and approve(self._plan, self._inputs)):
-            raise Stop(
-                "APPROVAL_NEEDED",
-                f"{name} writes, and this write is not approved. Pass --yes, or have a person run "
-                f"`byrote allow {name}` with the same inputs.",
-            )
-
-    async def _claim(self) -> "Claim | Result":
-        from byrote.ledger.claim import Busy, Repeat, Unsettled
-
-        window = timedelta(hours=self._site.rules.policy.duplicate_hours)
-        while True:
-            answer = self._replayer.ledger.claim(
-                self.identity,
-                capability=self._plan.capability.name,
-                run_id=self.report.log.run_id,
-                key=self._options.key,
-                window=window,
-            )
-            if isinstance(answer, Repeat):
-                return self._repeated(answer)
-            if isinstance(answer, Unsettled):
-                await self._settle_earlier(answer)
-            elif not isinstance(answer, Busy):
-                return answer
-            elif not self._meter.seconds_left:
-                raise Uncertain("BUSY", f"Run {answer.run_id} is still making this write. Ask again later.")
-            else:
-                await asyncio.sleep(0.05)  # the holder is another process, which cannot wake us
-
-    async def _settle_earlier(self, earlier: "Unsettled") -> None:
-        """Read-back can prove that an earlier run's write was made, but never that it will not yet land."""
-        doubtful = [number for number, state in earlier.states.items() if state == "uncertain"]
-        steps = self._plan.capability.write_steps
-
-        try:
-            for number in list(doubtful):
-                read_back, before = (
-                    number in steps and steps[number].read_back,
-                    earlier.notes.get(str(number)),
-                )
-                after = await self.sight(read_back) if read_back and before else None
-                if read_back and before and after and judge(read_back, before, after, self.context) == "made":
-                    earlier.claim.settle(number, "made")
-                    doubtful.remove(number)
-                    self.report.recovered("read_back", f"The record shows the write of run {earlier.run_id}.")
-        finally:
-            earlier.claim.release()
-        if doubtful:
-            self.report.writes = dict.fromkeys(doubtful, "uncertain")
-            raise Uncertain(
-                "UNSETTLED",
-                f"Run {earlier.run_id} may have made this write, so it is not sent again. Look in the app, "
-                f"then run `byrote runs resolve {earlier.run_id} --made` or `--not-made`.",
-            )
-
-    def _repeated(self, repeat: "Repeat") -> Result:
-        if repeat.result is not None:
-            return Result.model_validate(repeat.result)
-        capability = self._plan.capability
-        made: WriteEffect = "verified" if self.report.recoveries else "seen"
-        self.report.writes = {
-            n: made if repeat.states.get(n) == "made" else "not_made" for n in capability.write_steps
-        }
-        self.report.outputs = dict.fromkeys(capability.outputs)
-        partial = Stop("PARTIAL", f"Run {repeat.run_id} made only some of its writes.")
-        result = self._result(partial if "not_made" in self.report.writes.values() else None)
-        return result.model_copy(update={"run_id": repeat.run_id})
-
-    def _ended(self, ending: Stop | Answered | None) -> Result:
-        result = self._result(ending)
-        for name, output in self._plan.capability.outputs.items():
-            if output.sensitive and name in self.report.outputs:
-                self.redactor.add_sensitive(as_text(self.report.outputs[name]))
-        logged = {
-            n: "***" if self._plan.capability.outputs[n].sensitive else v for n, v in result.outputs.items()
-        }
-        self.report.log.finish(
-            result.status,
-            outputs=logged,
-            outcome=result.outcome and result.outcome.model_dump(),
-            error=result.error and result.error.model_dump(),
-        )
-        return result
-
-    def _result(self, ending: Stop | Answered | None) -> Result:
-        report, capability, mask = self.report, self._plan.capability, self.redactor.secrets
-        status: Status = "success"
-        fields: dict[str, Any] = {}
-        if ending is None:
-            fields["outputs"] = report.outputs
-        elif isinstance(ending, Answered):
-            status, fields["outcome"] = "outcome", Said(code=ending.code, message=mask(ending.message))
-        else:
-            doubtful = isinstance(ending, Uncertain) or "uncertain" in report.writes.values()
-            status, message = "uncertain" if doubtful else "failure", ending.message
-            if doubtful and "runs resolve" not in message and ending.code != "BUSY":
-                message += f" Look in the app, then run `byrote runs resolve {report.log.run_id}`."
-            fields["error"] = Error(code=ending.code, message=mask(message), step=report.at_step)
-        effects = dict.fromkeys(capability.write_steps, "not_made") | report.writes
-        return Result(
-            status=status,
-            run_id=report.log.run_id,
-            capability=capability.name,
-            version=capability.version,
-            engine=self._options.engine,
-            steps=report.steps,
-            recoveries=[r.model_copy(update={"message": mask(r.message)}) for r in report.recoveries],
-            writes=[WriteReport(step=number, effect=effect) for number, effect in effects.items()],
-            dry_run=self._options.dry_run and bool(capability.write_steps),
-            ms=round((monotonic() - self._started) * 1000, 1),
-            **fields,
-        )
-
-
-def _identity_form(kind: Any, value: str) -> str:
-    """Spellings that an app would take for the same write are the same write."""
-    if kind == "file":
-        import hashlib
-
-        return hashlib.sha256(Path(value).read_bytes()).hexdigest()
-    return " ".join(value.casefold().split()) if kind == "string" else identity_form(kind, value)
-
-
-def _hide(redactor: Redactor, kind: Any, value: str, formats: Any) -> None:
-    for spelling in (value, *bind(kind, value, formats).spellings):
-        redactor.add_sensitive(spelling)
+                    job.context.values[name] = bind(output.type, values[name], job.formats)

@@ -1,10 +1,14 @@
 """What a run has done so far, for its result and its evidence."""
 
 from dataclasses import dataclass, field
+from time import monotonic
 from typing import Any
 
 from byrote.capability.result import Recovery, RecoveryKind, StepReport, WriteEffect
+from byrote.capability.schema import Capability
+from byrote.capability.steps import Act, Read
 from byrote.evidence import RunLog
+from byrote.locate.target import Found
 from byrote.screen.tree import Screen
 
 
@@ -17,6 +21,11 @@ class Answered(Exception):
         self.message = message
 
 
+def commits_of(capability: Capability) -> dict[int, Act]:
+    """The writes that are accounted for. One that only brings up a review page is a part of the next."""
+    return {number: step for number, step in capability.write_steps.items() if not step.reviews}
+
+
 @dataclass
 class Report:
     log: RunLog
@@ -25,12 +34,20 @@ class Report:
     recoveries: list[Recovery] = field(default_factory=list)
     writes: dict[int, WriteEffect] = field(default_factory=dict)
     at_step: int | None = None
+    unsettled_run: str | None = None  # the earlier run that `writes` are about, if they are not this one's
+    started: float = field(default_factory=monotonic)
+
+    reached: list[tuple[Act | Read, Found, Screen]] = field(default_factory=list)  # for a repair to describe
 
     # Where it stopped, from which an outcome can be learned.
     last_action: int = 0
     screen: Screen | None = None
     screen_before: Screen | None = None
     alert: str | None = None
+
+    @property
+    def ms(self) -> float:
+        return round((monotonic() - self.started) * 1000, 1)
 
     def step(self, report: StepReport) -> None:
         self.steps.append(report)

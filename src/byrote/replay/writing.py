@@ -1,160 +1,193 @@
 """Make each write at most once, and find out whether it was made."""
 
-from collections.abc import Awaitable, Callable
+import asyncio
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from byrote.capability.result import WriteEffect
-from byrote.capability.steps import Act, ReadBack
-from byrote.errors import Stop
+from byrote.capability.steps import Act
+from byrote.errors import ByroteError, Stop
 from byrote.ledger.faults import fault_point
-from byrote.locate.shown import holds
+from byrote.replay.confirmation import Confirmation
+from byrote.replay.looking import baseline, sight
 from byrote.replay.permits import WritePermit
-from byrote.replay.player import NO_INPUT, Player
-from byrote.replay.read_back import Sighting, judge
-from byrote.replay.report import Answered, Report
-from byrote.screen.messages import BREAKAGE, EXPIRY, REFUSAL, headline, is_styled_as_message, news
-from byrote.screen.tree import Screen
+from byrote.replay.read_back import Sighting, Verdict, judge
+from byrote.replay.report import Answered, commits_of
+from byrote.replay.visit import Visit
+from byrote.session.session import NO_INPUT
 
 if TYPE_CHECKING:
     from byrote.ledger.claim import Claim
 
-Sight = Callable[[ReadBack], Awaitable[Sighting]]
+_UNSETTLING = ("UNCERTAIN", "READ_BACK_MISMATCH")
 
 
-class Uncertain(Stop):
-    """A write may have been made. Nothing may send it again until that is settled."""
+class ScreenLost(Exception):
+    """A write was made, but the screen that follows it is gone, so the steps after it cannot be taken."""
+
+
+@dataclass(frozen=True)
+class _Accepted:
+    """A write that the screen confirmed, and that is still to be read back."""
+
+    number: int
+    finished: bool  # the app has no more to do with it
 
 
 class Writer:
-    def __init__(self, claim: "Claim", report: Report, sight: Sight) -> None:
+    def __init__(self, visit: Visit, claim: "Claim") -> None:
+        self._visit = visit
+        self._report = visit.report
         self._claim = claim
-        self._report = report
-        self._sight = sight
-        self.baselines: dict[int, Sighting] = {}
-        self.unverified: dict[int, tuple[Act, WritePermit]] = {}
+        self._commits = commits_of(visit.job.plan.capability)
+        self._context = visit.job.context
+        self._baselines: dict[int, Sighting] = {}
+        self._accepted: list[_Accepted] = []
         self.has_sent = False
 
-    async def write(self, player: Player, number: int, step: Act) -> None:
-        """Raises unless the screen confirms the write or its read-back shows it."""
+    async def take_baselines(self) -> None:
+        """Look at the record first, so that this write can be told from an identical earlier one."""
+        for number, step in self._commits.items():
+            if step.read_back:
+                self._baselines[number] = await baseline(self._visit, step.read_back, number)
+                self._visit.job.renew_budget()
+
+    async def write(self, number: int, step: Act) -> None:
+        """Raises unless the screen confirms it. A review is booked as the write that it leads to."""
+        player, booked = self._visit.player, min(n for n in self._commits if n >= number)
+        self._context = player.context
         permit = WritePermit(player.permits, step.sends, step.writes)
-        armed = False
+        confirmation = Confirmation(player, step, permit)
+
+        def is_booked() -> bool:
+            return self._report.writes.get(booked) == "uncertain"
 
         def arm() -> WritePermit:
-            nonlocal armed
-            if not armed:
-                self._claim.sending(number, {str(number): self.baselines.get(number)})
-                self._report.wrote(number, "uncertain")
+            if not is_booked():
+                self._claim.sending(booked, {str(booked): self._baselines.get(booked)})
+                self._report.wrote(booked, "uncertain")
                 self._report.log.flush()
-                armed = True
+            permit.aim(player.session.screen)
             return permit
 
+        ending: Stop | Answered | None = None
         try:
             await player.perform(number, step, arm)
-            await player.race.until(lambda screen: _confirmed(player, step, permit, screen), thorough=True)
-        except (Stop, Answered) as ending:
+            await player.race.until(confirmation.goal, thorough=True)
+        except (Stop, Answered) as early:
+            ending = early
+        finally:  # also when the run is cancelled
             permit.close()
-            if not armed:
-                raise
             # A write that sent no request when taught travels unseen, over a socket or not at all.
-            unseen = not step.writes and not (isinstance(ending, Stop) and ending.code in NO_INPUT)
-            if not (permit.may_have_arrived or unseen):
-                self._settle(number, "not_made")
-                if permit.wrong:
-                    raise Stop("WRONG_RECORD", f"The write was held back: {permit.wrong}.") from None
-                raise
-            self.has_sent = True
-            fault_point("answered")
-            await self._after_doubt(player, number, step, permit, ending)
+            unseen = not step.writes and not (ending and ending.code in NO_INPUT)
+            if is_booked() and not (permit.may_have_arrived or unseen):
+                self._settle(booked, "not_made")
+        if ending and not is_booked():
+            raise (
+                Stop("WRONG_RECORD", f"The write was held back: {permit.wrong}.") if permit.wrong else ending
+            )
+        if step.reviews and not ending:
+            self._settle(booked, "not_made")
+            return
+        self.has_sent = True
+        fault_point("answered")
+        if ending:
+            await self._settle_doubt(booked, step, permit, confirmation, ending)
+        elif step.read_back:
+            finished = (permit.answered or unseen) and not confirmation.defers(player.session.screen)
+            self._accepted.append(_Accepted(booked, finished))
         else:
-            permit.close()
-            self.has_sent = True
-            fault_point("answered")
-            if step.read_back:
-                self.unverified[number] = step, permit
-            else:
-                self._settle(number, "seen")
+            self._settle(booked, "seen")
 
-    async def _after_doubt(
-        self, player: Player, number: int, step: Act, permit: WritePermit, ending: Stop | Answered
+    async def _settle_doubt(
+        self, number: int, step: Act, permit: WritePermit, confirmation: Confirmation, ending: Stop | Answered
     ) -> None:
-        taught = any(outcome.code == ending.code for outcome in player.plan.capability.outcomes)
-        if isinstance(ending, Answered) and taught and len(permit.sent) <= 1:
-            self._settle(number, "not_made")
-            raise ending
-        self._report.screen = player.session.screen
-        if picture := await player.session.picture():
-            self._report.log.picture(picture, "After the write")
-        verdict = await self.verdict(number, step, player)
+        """The write has left, and the screen did not confirm it."""
+        visit, screen = self._visit, self._visit.session.screen
+        # Taken before looking: a request that is answered after the look may have landed after it.
+        finished = permit.answered and not confirmation.defers(screen)
+        may_be_refusal = finished and not permit.broke and not confirmation.claims_success(screen)
+        if may_be_refusal:
+            self._report.screen = screen  # an outcome can be learned from it
+        else:
+            self._report.alert = None
+        taught = any(outcome.code == ending.code for outcome in visit.job.plan.capability.outcomes)
+        refusal = ending if isinstance(ending, Answered) and may_be_refusal else None
+        if may_be_refusal and not refusal and (objection := confirmation.refusal(screen)):
+            refusal = Answered("REJECTED", objection)
+        await visit.picture("After the write")
+        await visit.leave_form()
+        verdict = await (self._verdict(number) if refusal else self._considered_verdict(number))
         if verdict == "made":
             self._settle(number, "verified")
             self._report.recovered("read_back", f"{ending.message} The record shows that the write was made.")
-            raise Interrupted
-        if verdict == "unchanged" and permit.answered:
+            raise ScreenLost
+        # A refusal speaks for one request. Of several, the others may have been carried out.
+        known_refusal = (taught or step.reviews) and permit.is_single
+        if refusal and (known_refusal or verdict == "unchanged"):
             self._settle(number, "not_made")
-            if isinstance(ending, Answered):
-                raise ending
+            raise refusal
+        if verdict == "unchanged" and finished:
+            self._settle(number, "not_made")
             raise Stop("NOT_MADE", f"{ending.message} The record is unchanged, so it is safe to try again.")
-        raise Uncertain("UNCERTAIN", f"The write was sent, but not confirmed. {ending.message}")
+        raise Stop("UNCERTAIN", f"The write was sent, but not confirmed. {ending.message}")
 
-    async def verify(self, player: Player) -> None:
-        """Read back the writes that the screen confirmed. A banner is no proof."""
-        while self.unverified:
-            number = min(self.unverified)
-            step, permit = self.unverified.pop(number)
-            verdict = await self.verdict(number, step, player)
-            if verdict in ("made", "unknown"):
-                self._settle(number, "verified" if verdict == "made" else "seen")
-            elif verdict == "unchanged" and (permit.answered or not step.writes):
-                self._settle(number, "not_made")
-                raise Stop("NOT_MADE", "The app confirmed the write, but the record is unchanged.")
-            elif verdict == "unchanged":
-                raise Uncertain(
-                    "UNCERTAIN", "The app accepted the write, but the record does not show it yet."
-                )
-            else:
-                self._report.wrote(number, "partial")
-                raise Stop(
-                    "READ_BACK_MISMATCH",
-                    "The app confirmed the write and the record changed, but not as asked. Look at it, then "
-                    f"run `byrote runs resolve {self._claim.run_id}`.",
-                )
+    async def conclude(self, ending: Stop | Answered | None) -> None:
+        """Read back what the screen confirmed, since a banner is no proof. Raises unless all were made."""
+        faults = [fault for accepted in self._accepted if (fault := await self._verify(accepted))]
+        causes = [*faults, ending] if ending else faults
+        cause = max(causes, key=lambda each: each.code in _UNSETTLING, default=None)
+        effects = {number: self._report.writes.get(number, "not_made") for number in self._commits}
+        unmade = [number for number, effect in effects.items() if effect == "not_made"]
+        if cause and (len(unmade) == len(effects) or {"uncertain", "partial"} & set(effects.values())):
+            raise cause
+        if unmade:
+            why = cause.message if cause else "The screen that leads to it was lost."
+            raise Stop("PARTIAL", f"The write of step {unmade[0]} was not made, though another was. {why}")
+        if ending:
+            self._report.recovered(
+                "read_back", f"The write was made, but the steps after it were not. {ending.message}"
+            )
+        self._report.outputs = dict.fromkeys(self._visit.job.plan.capability.outputs) | self._report.outputs
 
-    async def verdict(self, number: int, step: Act, player: Player) -> str:
-        before = self.baselines.get(number)
-        if step.read_back is None or before is None:
+    async def _verify(self, accepted: _Accepted) -> Stop | None:
+        number = accepted.number
+        verdict = await self._considered_verdict(number)
+        if verdict in ("made", "unknown"):
+            self._settle(number, "verified" if verdict == "made" else "seen")
+            return None
+        if verdict == "different":
+            self._report.wrote(number, "partial")
+            return Stop(
+                "READ_BACK_MISMATCH", "The app confirmed the write and the record changed, but not as asked."
+            )
+        if verdict == "unchanged" and accepted.finished:
+            self._settle(number, "not_made")
+            return Stop("NOT_MADE", "The app confirmed the write, but the record is unchanged.")
+        return Stop("UNCERTAIN", "The app accepted the write, but the record does not show it.")
+
+    async def _considered_verdict(self, number: int) -> Verdict:
+        """Bad news gets a second look, later and in a new session: pages are cached, and posting can lag."""
+        if (verdict := await self._verdict(number)) in ("made", "unknown"):
+            return verdict
+        await asyncio.sleep(self._visit.job.options.grace / 2)
+        verdict = await self._verdict(number, afresh=True)
+        return "unshown" if verdict == "unknown" else verdict
+
+    async def _verdict(self, number: int, afresh: bool = False) -> Verdict:
+        read_back, visit = self._commits[number].read_back, self._visit
+        if read_back is None:
             return "unknown"
+        visit.job.renew_budget()
         try:
-            return judge(step.read_back, before, await self._sight(step.read_back), player.context)
-        except (Stop, Answered) as ending:
+            if afresh:
+                await visit.start_afresh()
+            after = await sight(visit, read_back, self._context)
+        except (ByroteError, Answered) as ending:
             self._report.log.event("note", message=f"The read-back did not finish. {ending.message}")
             return "unknown"
+        return judge(read_back, self._baselines[number], after, self._context)
 
     def _settle(self, number: int, effect: WriteEffect) -> None:
         self._claim.settle(number, "not_made" if effect == "not_made" else "made")
         self._report.wrote(number, effect)
-
-
-class Interrupted(Exception):
-    """A write was made, but the screen that follows it was lost, so the steps after it cannot be taken."""
-
-
-def _confirmed(player: Player, step: Act, permit: WritePermit, screen: Screen) -> bool | Stop:
-    before = player.race.sequel.before
-    said = headline(screen, before)
-    if step.writes and not permit.sent:
-        return Stop("NO_EFFECT", f'The write was not sent. The screen says "{said}".')
-    failed = next((request for request in permit.sent if not 200 <= request.status < 400), None)
-    complaints = (
-        node
-        for node in news(screen, before)
-        if (is_styled_as_message(node) and REFUSAL.search(node.name)) or EXPIRY.search(node.name)
-        if not any(player.context.matches(shown.text, node.name) for shown in step.then)
-    )
-    worded = any(REFUSAL.search(n.name) or BREAKAGE.search(n.name) for n in news(screen, before))
-    unconfirmed = not all(holds(shown, screen, player.context) for shown in step.then)
-    unconfirmed |= bool(player.race.sequel.dialogs) and not step.then
-    if failed or not permit.all_sent or unconfirmed or player.race.sequel.alert:
-        return Stop("NOT_CONFIRMED", f'The app says "{said}".')
-    if next(complaints, None) or (worded and not step.then):
-        return Stop("NOT_CONFIRMED", f'The app says "{said}".')
-    return True

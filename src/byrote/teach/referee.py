@@ -10,6 +10,7 @@ from byrote.guard.effects import (
     request_writes,
     submitter,
 )
+from byrote.guard.kinds import repeats
 from byrote.screen.request import Request
 from byrote.screen.words import ACTS_AT_ONCE, words
 from byrote.teach.journal import Acted
@@ -55,9 +56,13 @@ class Referee:
         entry = self._entry
         if request.redirected and is_harmless(request):
             return "allow"
+        if any(repeats(request, earlier) for earlier in entry.writes):
+            return "it repeats a write"
         judgement = self._standing(action_writes(self._control, entry.node, request, self._signing_in))
         if self._foreseen and not entry.writes and (request.navigation or not is_harmless(request)):
             judgement = self._foreseen
+        elif entry.writes and self._carries_on(request):
+            judgement = Judgement(self.reason)
         elif entry.writes and judgement and not request_writes(request):
             return "allow"  # the page reloading its lists once it has saved
         if judgement is None:
@@ -68,6 +73,14 @@ class Referee:
         entry.effect, self.reason = "write", self.reason or judgement.reason
         entry.writes.append(request)
         return "once"
+
+    def _carries_on(self, request: Request) -> bool:
+        """Whether a request that follows a write is more of it: a 307's hop, or more of what was typed."""
+        entry = self._entry
+        typed = {node.value for node in entry.screen.nodes if node.role == "textbox" and node.value}
+        written = typed & {value for earlier in entry.writes for _, value in earlier.fields()}
+        again = request.redirected or any(value in written for _, value in request.fields())
+        return again and not is_harmless(request)
 
     def conclude(self) -> None:
         """Settle what only the outcome of the action can show."""

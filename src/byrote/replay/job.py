@@ -1,0 +1,56 @@
+"""What one call asks for, resolved against its app and tenant."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from byrote.capability.bindings import bind, layered
+from byrote.capability.library import Plan
+from byrote.evidence import RunKind
+from byrote.guard.budget import Meter
+from byrote.locate.template import Context
+from byrote.replay.race import GRACE
+from byrote.session.pool import Engine
+from byrote.session.site import Site
+
+Approver = Callable[[Plan, dict[str, str]], bool]
+
+
+@dataclass(frozen=True)
+class Options:
+    engine: Engine = "browser"
+    tenant: str | None = None
+    url: str | None = None
+    key: str | None = None
+    approve: bool | Approver = False
+    dry_run: bool = False
+    budget: Mapping[str, str] = field(default_factory=dict)
+    kind: RunKind = "replay"
+    grace: float = GRACE
+
+
+class Job:
+    def __init__(self, plan: Plan, inputs: dict[str, str], options: Options, state_dir: Path) -> None:
+        """Raises for an unknown tenant, a bad budget or a missing secret."""
+        capability, profile = plan.capability, plan.profile
+        self.plan, self.inputs, self.options = plan, inputs, options
+        self.site = Site.of(profile, state_dir, options.tenant, options.url, capability.start)
+        self.meter = Meter(profile.budget.overridden(options.budget) if options.budget else profile.budget)
+        self.formats = layered(self.site.tenant.formats, profile.formats, capability.formats)
+        self.context = Context({}, self.site.url, self.site.tenant.wording)
+        self.redactor, secrets = self.site.redactor(plan.secrets)
+        signing = (inputs.get(name, "") for step in profile.sign_in for name in step.names)
+        self.credentials = (*secrets, *signing)
+        for name, value in inputs.items():
+            if (spec := capability.inputs[name]).sensitive:
+                for spelling in (value, *bind(spec.type, value, self.formats).spellings):
+                    self.redactor.add_sensitive(spelling)
+
+    def bind_inputs(self) -> None:
+        """Apart from the rest, because a value that this app cannot be given stops the run."""
+        for name, value in self.inputs.items():
+            self.context.values[name] = bind(self.plan.capability.inputs[name].type, value, self.formats)
+
+    def renew_budget(self) -> None:
+        """Waiting for a person must not starve the write, nor the write its read-back."""
+        self.meter = Meter(self.meter.budget)
