@@ -1,14 +1,20 @@
 """The kinds of evidence about a node: how each is read, compared and weighed."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+import re
+from collections.abc import Callable, Collection
+from typing import Literal, NamedTuple
 
-from byrote.locate.links import Address, address, address_of, likeness
+from byrote.locate.links import Address, Likeness, address, address_of, likeness
+from byrote.locate.rows import find_column, key_shape
 from byrote.locate.target import Target
-from byrote.locate.template import Context
+from byrote.locate.template import Context, names_in
 from byrote.screen.labels import is_label
 from byrote.screen.model import FIELD_ROLES, PRESS_ROLES, TOGGLE_ROLES, Node
-from byrote.screen.words import RETREATS, says
+from byrote.screen.words import RETREATS, meaning, says
+
+NEUTRAL = meaning("number id code")
+"""Words that a label can gain or lose and still name the same thing."""
+_ENDING = re.compile(r"(/|\.html?)$")
 
 
 def family(role: str) -> str:
@@ -33,15 +39,21 @@ def form_address(node: Node, base_url: str) -> Address | None:
     if node.form is None:
         return None
     document = node.page.document
-    action = node.form.attrs.get("action", "")
+    action = node.attrs.get("formaction") or node.form.attrs.get("action", "")
     return Address(address(action, document.base if action else document.url, base_url).path)
 
 
-def is_sole_submit(node: Node) -> bool:
-    others = node.form.controls if node.form and node.submits else None
-    return others is not None and not any(
-        other.submits and other.name != node.name and not says(other.name, RETREATS) for other in others
-    )
+def page_address(node: Node, base_url: str) -> Address:
+    return address(node.page.document.url, "", base_url)
+
+
+def other_submits(node: Node) -> list[Node]:
+    others = node.form.controls if node.form else []
+    return [
+        other
+        for other in others
+        if other.submits and other.name != node.name and not says(other.name, RETREATS)
+    ]
 
 
 def neighbour(node: Node, step: int) -> str:
@@ -88,8 +100,46 @@ def _label(target: Target, node: Node, context: Context) -> bool:
     return bool(node.label) and node.gap == target.gap and context.matches(target.label or "", node.label)
 
 
+def link_likeness(target: Target, node: Node, context: Context) -> Likeness | Literal["same form"]:
+    """`same form` is a link redrawn as a form's button. Hidden fields are unseen, so none may matter."""
+    shape, found = target.link or "", address_of(node, context.base_url)
+    if found is None and node.submits and not names_in(shape):
+        path, _, query = shape.partition("?")
+        free = all(pair.endswith("=*") for pair in query.split("&") if pair)
+        there = likeness(path, form_address(node, context.base_url), context) == "same"
+        return "same form" if free and there and not other_submits(node) else "other"
+    return _as_a_visitor(shape, found, context)
+
+
+def _as_a_visitor(shape: str, found: Address | None, context: Context) -> Likeness:
+    """Likeness that lets a path gain or lose an ending that only tells how the site is served."""
+    like = likeness(shape, found, context)
+    if like != "other" or found is None:
+        return like
+    path, mark, query = shape.partition("?")
+    seen = tuple(_ENDING.sub("", "/".join(found.path)).split("/"))
+    return likeness(_ENDING.sub("", path) + mark + query, Address(seen, found.query), context)
+
+
 def _link(target: Target, node: Node, context: Context) -> bool:
-    return likeness(target.link or "", address_of(node, context.base_url), context) in ("same", "close")
+    return link_likeness(target, node, context) in ("same", "close", "same form")
+
+
+def _column_marks(target: Target, node: Node, context: Context) -> bool:
+    if node.row is None or target.column is None:
+        return False
+    return find_column(node.row.table, target.column, target, context) == node.column
+
+
+def _page(target: Target, node: Node, context: Context) -> bool:
+    return likeness(target.page or "", page_address(node, context.base_url), context) in ("same", "close")
+
+
+def _shape(target: Target, node: Node, context: Context) -> bool:
+    """An identifier of the taught shape, under a label that differs only as "Ref #" does from "Reference"."""
+    if not node.label or key_shape(node.name) != target.shape:
+        return False
+    return bool(core := meaning(node.label) - NEUTRAL) and core == meaning(target.label or "") - NEUTRAL
 
 
 def _form(target: Target, node: Node, context: Context) -> bool:
@@ -97,7 +147,15 @@ def _form(target: Target, node: Node, context: Context) -> bool:
 
 
 def _sole_submit(target: Target, node: Node, context: Context) -> bool:
-    return is_sole_submit(node) and _form(target, node, context)
+    """It alone sends the taught request: the same form, under the same field name or none."""
+    field = node.attrs.get("name")
+    if (
+        not node.submits
+        or field != target.field
+        or any(n.attrs.get("name") == field for n in other_submits(node))
+    ):
+        return False
+    return _form(target, node, context)
 
 
 EVIDENCE: dict[str, Evidence] = {
@@ -108,13 +166,33 @@ EVIDENCE: dict[str, Evidence] = {
     "test_id": Evidence(4, True, _coded("test_id", "data-testid")),
     "id": Evidence(3, True, _coded("id", "id")),
     "column": Evidence(3, True, _worded("column", heading_of)),
+    "column_marks": Evidence(2, False, _column_marks),
     "choice": Evidence(2, False, _coded("choice", "value")),
     "sole_submit": Evidence(2, False, _sole_submit),
+    "shape": Evidence(1, False, _shape),
+    "page": Evidence(2, False, _page),
     "form": Evidence(1.5, False, _form),
     "style": Evidence(1.5, False, lambda target, node, _: target.style in classes_of(node)),
     "section": Evidence(1, False, _worded("section", lambda node: node.section)),
-    "region": Evidence(1, False, lambda target, node, _: target.region == node.region),
+    "region": Evidence(1.5, False, lambda target, node, _: target.region == node.region),
     "before": Evidence(1, False, _worded("before", lambda node: neighbour(node, -1))),
     "after": Evidence(1, False, _worded("after", lambda node: neighbour(node, 1))),
     "kind": Evidence(0.5, False, lambda target, node, _: target.kind == kind_of(node)),
 }
+
+
+def resemblance(target: Target, node: Node, agreed: Collection[str], context: Context) -> float:
+    """Credit for a name or an address that is partly as taught. It ranks candidates, but admits none."""
+    credit = 0.0
+    if target.name and "name" not in agreed:
+        credit += 2 * _overlap(target.name, node.name)
+    if target.link and (found := address_of(node, context.base_url)):
+        if "link" not in agreed:
+            credit += 3 * _overlap(target.link.partition("?")[0], "/".join(found.path))
+        elif _as_a_visitor(target.link, found, context) == "close":
+            credit -= 1.5
+    return credit
+
+
+def _overlap(one: str, other: str) -> float:
+    return 2 * len(meaning(one) & meaning(other)) / (len(meaning(one)) + len(meaning(other)) or 1)

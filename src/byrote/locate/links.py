@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 from urllib.parse import parse_qsl, quote, unquote, urljoin, urlsplit
 
-from byrote.locate.template import ANY, Context, loosen, names_in
+from byrote.locate.template import ANY, Context, escape, loosen, names_in
 from byrote.screen.model import Node, Page
 from byrote.screen.words import has_digit
 
@@ -15,7 +15,11 @@ Likeness = Literal["same", "close", "sibling", "other"]
 """`close` differs only in which parameters it carries. A `sibling` has another value in the same place."""
 
 TOKEN_NAME = re.compile(r"token|csrf|xsrf|nonce|viewstate|eventvalidation|sess|^sid$|^sig|^hash$", re.I)
+_HOST = re.compile(r"(?:https?:)?//([^/?#]+)", re.I)
 _SCRIPT_WORD = re.compile(r"[\w@.-]+")
+_GOES_TO = re.compile(
+    r"""location(?:\.href)?\s*(?:=|\.(?:assign|replace)\()\s*(['"])([^'"]+)\1\s*(?:[;)]|$)"""
+)
 _SCRIPT_NOISE = frozenset({"javascript", "return", "false", "true", "void", "this", "event"})
 
 
@@ -25,16 +29,26 @@ class Address(NamedTuple):
 
 
 def address_of(node: Node, base_url: str) -> Address | None:
-    """Where a link leads. A script handler counts as a path of its words."""
+    """Where a link leads. A handler that does more than go to an address counts as a path of its words."""
     href = node.attrs.get("href", "").strip()
-    if href in ("", "#") or href.lower().startswith("javascript:"):
-        found = _SCRIPT_WORD.findall(f"{href} {node.attrs.get('onclick', '')}")
+    if not href or href.endswith("#") or href.lower().startswith("javascript:"):
+        script = f"{href} {node.attrs.get('onclick', '')}"
+        if goes := _GOES_TO.search(script):
+            return address(goes[2], node.page.document.base, base_url)
+        found = _SCRIPT_WORD.findall(script)
         parts = [word for word in found if word not in _SCRIPT_NOISE][:8]
         return Address(("call:", *parts)) if parts and parts != ["0"] else None
     found_address = address(href, node.page.document.base, base_url)
     if method := node.attrs.get("data-method"):
         return Address((f"{method.lower()}:", *found_address.path), found_address.query)
     return found_address
+
+
+def leaves_the_site(node: Node) -> bool:
+    """A shape holds no host, so it says little of a link to another one."""
+    host = _HOST.match(node.attrs.get("href", "").strip())
+    own = _HOST.match(node.page.document.base)
+    return bool(host and own and host[1].lower() != own[1].lower())
 
 
 @lru_cache(maxsize=4096)
@@ -105,7 +119,7 @@ def likeness(shape: str, found: Address | None, context: Context) -> Likeness:
         return "other"
 
     def same(template: str, value: str) -> bool:
-        return template in ("*", value) or ("{" in template and context.matches(template, value))
+        return template in ("*", escape(value)) or ("{" in template and context.matches(template, value))
 
     differing = [t for t, value in zip(taught.path, found.path, strict=False) if not same(t, value)]
     is_call = taught.path[0] == "call:" and taught.path[:2] == found.path[:2]

@@ -33,8 +33,9 @@ class Target(Strict):
     name: str | None = Field(None, description="A control's name or label, or the wording around a value.")
     label: str | None = Field(None, description="The text that labels a value.")
     gap: int = Field(0, description="Blank cells between the label and the value.")
+    shape: str | None = Field(None, description="An identifier's shape: A for a letter, 9 for a digit.")
     field: str | None = Field(None, description="The name it has in its form.")
-    choice: str | None = Field(None, description="The value that a radio button or checkbox submits.")
+    choice: str | None = Field(None, description="The value that a button, radio button or checkbox submits.")
     link: str | None = Field(None, description="The shape of its address or handler; * is any value.")
     id: str | None = None
     test_id: str | None = None
@@ -42,7 +43,8 @@ class Target(Strict):
     kind: str | None = Field(None, description="Its tag, or its input type.")
     form: str | None = Field(None, description="The shape of its form's address.")
     sole_submit: bool = Field(False, description="It is its form's only way to submit.")
-    frame: str = ""
+    frame: str = Field("", description="Its frame's name, or * for a frame that has no lasting one.")
+    page: str | None = Field(None, description="The shape of the address of such a frame.")
     region: str | None = None
     section: str | None = None
     before: str | None = None
@@ -54,6 +56,7 @@ class Target(Strict):
     column: str | None = None
     column_marks: dict[str, str] = Field({}, description="What else tells a column, should it be renamed.")
     item: str | None = Field(None, description="The key that its card or list item shows.")
+    item_in: str | None = Field(None, description="What holds one entry: a line, or a block's tag and class.")
 
     unlike: tuple[str, ...] = Field((), description="Neighbours that must never be taken for it.")
     needs: tuple[str, ...] = Field((), description="Evidence that must agree: it had look-alikes.")

@@ -76,6 +76,7 @@ class Bank:
         self.transfers: list[Transfer] = []
         self.freezes: list[Freeze] = []
         self.sign_ins: list[bool] = []  # whether each attempt was accepted
+        self.decoys_used: list[str] = []
         self._random = Random(seed)
         self._references = count(500_001)
         self._account_numbers = count(4_200_000, 37)

@@ -13,7 +13,7 @@ from aiohttp import web
 from byrote.practice.bank import Account, Bank, Member
 from byrote.practice.faults import Faults
 from byrote.practice.pages import Pages
-from byrote.practice.skin import Skin
+from byrote.practice.skin import DECOY, Skin
 
 USER = "teller"
 PASSWORD = "practice-pass"
@@ -47,6 +47,7 @@ class Office:
         self.bank = bank
         self._path = f"/{tenant}/"
         self._words = skin.words
+        self._usual_names = {own: usual for usual, own in skin.field_names.items()}
         self._page = Pages(skin)
         self._strikes = faults.strikes
         self._sessions: dict[str, Session] = {}
@@ -56,9 +57,9 @@ class Office:
         route, posted = request.match_info["route"], request.method == "POST"
         if route not in _FRAME_ROUTES + _TASK_ROUTES:
             raise web.HTTPNotFound
-        fields = {
-            name: str(value) for name, value in (await request.post() if posted else request.query).items()
-        }
+        sent = await request.post() if posted else request.query
+        fields = {self._usual_names.get(name, name): str(value) for name, value in sent.items()}
+        self.bank.decoys_used += [name for name, value in fields.items() if value and name.startswith(DECOY)]
         if route == "login" and posted:
             return self._sign_in(fields)
         key = request.cookies.get(_COOKIE, "")

@@ -1,7 +1,15 @@
-"""All that differs between two installs of the product. Routes and form field names never do."""
+"""All that differs between two installs of the product. Routes never do."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+DECOY = "other"  # a decoy's field or parameter starts with this, so that its use is seen
+
+
+class Decoy(NamedTuple):
+    text: str
+    comes_first: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -11,6 +19,12 @@ class Skin:
     attributes: Mapping[str, Mapping[str, str]]  # by part of the page
     wrappers: tuple[str, ...]  # around a page's content, outermost first: "table" or any plain tag
     negative: str  # how a negative amount is spelled
+    field_names: Mapping[str, str] = field(default_factory=dict)  # those that differ from the usual
+    decoys: Mapping[str, Decoy] = field(default_factory=dict)  # by the key of the part that each imitates
+    removed: frozenset[str] = frozenset()  # keys of parts, and "Savings" for that account's row
+    as_buttons: frozenset[str] = frozenset()  # keys of links and submits that are drawn as <button>
+    fresh_ids: bool = False  # controls get a new id and class on every load
+    shuffled_rows: bool = False
 
 
 _WORDS = {  # key: (north, south)
