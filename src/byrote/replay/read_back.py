@@ -8,6 +8,7 @@ from byrote.capability.bindings import as_text
 from byrote.capability.steps import ReadBack
 from byrote.errors import Stop
 from byrote.locate.find import find
+from byrote.locate.grids import scroller_for
 from byrote.locate.lists import pager, says_there_is_more, surroundings
 from byrote.locate.target import Found, Missing
 from byrote.locate.template import Context, names_in
@@ -100,7 +101,7 @@ def _rows(table: Table, read_back: ReadBack, context: Context) -> list[dict[str,
 def _view_of(tables: list[Table]) -> View:
     for table in tables:
         near = surroundings(table, None)
-        if table.scroller or pager(near) or says_there_is_more(near, table, len(table.rows)):
+        if scroller_for(table.corner, "down") or pager(near) or says_there_is_more(near, table, len(table.rows)):
             return "part"
     return "whole"
 
