@@ -62,6 +62,28 @@ def test_a_write_never_uses_a_near_miss(workspace, site, layout, known):
         assert (result.status, posts(site)) == ("failure", []), (fields, buttons)
 
 
+def scripted(*buttons):
+    drawn = "".join(f'<span class=button style="cursor: pointer">{text}</span> ' for text in buttons)
+    return f"""<div>Amount <input></div><div>{drawn}</div><p id=said></p><script>
+    for (const button of document.querySelectorAll('.button')) button.addEventListener('click', async () => {{
+        const amount = document.querySelector('input').value;
+        const body = new URLSearchParams({{amount, by: button.innerText}});
+        await fetch('/pay', {{method: 'POST', body}});
+        said.innerText = 'Payment saved.';
+    }})</script>"""
+
+
+def test_a_near_miss_is_not_used_on_a_page_that_has_only_wording(workspace, site):
+    site.pages["/"] = scripted("Submit", "Reset")
+    name = teach_payment(workspace, site)
+    site.pages["/"] = scripted("Submit all", "Submit", "Reset")
+    assert replay(workspace, site, name, {"amount": "7"}, "browser").status == "success"
+    assert posts(site) == [("/pay", {"amount": "7", "by": "Submit"})]
+    site.pages["/"] = scripted("Submit all", "Reset")
+    result = replay(workspace, site, name, {"amount": "7"}, "browser", stops=True)
+    assert (result.status, posts(site)) == ("failure", [])
+
+
 def test_a_read_never_uses_a_near_miss(workspace, site):
     site.pages["/"] = in_divs("/stock", [CODE], [SEARCH])
     name = teach_lookup(workspace, site)
@@ -97,6 +119,20 @@ def test_the_available_balance_is_not_the_balance(workspace, site, layout, known
     site.pages["/"] = layout([available])
     result = replay(workspace, site, name, {}, stops=True)
     assert (result.status, result.outputs) == ("failure", {})
+
+
+@pytest.mark.parametrize("code", ["id=bal", "class=balance"])
+def test_a_relabelled_value_is_known_by_its_code_unless_the_label_is_a_near_miss(workspace, site, code):
+    line = (
+        "<table><tr><td>{}:</td><td " + code + ">{}</td></tr><tr><td>Limit:</td><td>$1.00</td></tr></table>"
+    )
+    site.pages["/"] = line.format("Balance", "$10.00")
+    name = teach(workspace, site, lambda teacher: teacher.read("balance", "$10.00", "money"), {})
+    site.pages["/"] = line.format("Funds", "$25.00")
+    result = replay(workspace, site, name, {})
+    assert (result.outputs, drift(result)) == ({"balance": "25.00"}, ['label "Balance" is now "Funds"'])
+    site.pages["/"] = line.format("Available balance", "$4.00")
+    assert replay(workspace, site, name, {}, stops=True).status == "failure"
 
 
 def test_ids_and_classes_may_change_on_every_load_and_on_focus(workspace, site):
@@ -154,6 +190,25 @@ def test_a_link_may_become_a_button(workspace, site):
     ):
         site.pages["/"] = button
         assert replay(workspace, site, name, {"code": "ZZ9"}, "browser").outputs == {"shelf": "ZZ9-shelf"}
+
+
+def test_a_link_to_one_record_may_become_a_form(workspace, site):
+    site.pages |= {
+        "/": "<form action=/part>Code: <input name=code><button>Search</button></form>",
+        "/part": lambda hit: f"<h1>Part</h1><a href=/place?code={hit.query['code']}>Show place</a>",
+        "/place": lambda hit: as_pairs([("Shelf", f"{hit.query['code']}-shelf")]),
+    }
+
+    def steps(teacher):
+        teacher.fill("Code", "{code}")
+        teacher.click("Search")
+        teacher.click("Show place")
+        teacher.read("shelf", "AB12-shelf")
+
+    name = teach(workspace, site, steps, {"code": "AB12"})
+    form = "<form action=/place><input type=hidden name=code value={code}><button>Show place</button></form>"
+    site.pages["/part"] = lambda hit: "<h1>Part</h1>" + form.format(**hit.query)
+    assert replay(workspace, site, name, {"code": "ZZ9"}).outputs == {"shelf": "ZZ9-shelf"}
 
 
 def test_a_link_that_writes_may_become_a_button(workspace, site):

@@ -116,11 +116,25 @@ def _value(node: Node, example: Example, around: str | None) -> Facts:
         labels = (n.label for n in node.page.nodes if n.label and is_label(node.page.nodes[n.index - 1]))
         alike = [label for label in labels if label != node.label and meaning(label) & meaning(node.label)]
         facts["unlike"] = lookalike_names(alike, example)
+        named_after_it = (name for name in _own_classes(node, True) if meaning(name) & meaning(node.label))
+        facts["style"] = next(named_after_it, None)
         if re.fullmatch(r"[\w-]{4,20}", node.name) and has_digit(node.name):
             facts["shape"] = key_shape(node.name)
     else:
         facts["name"] = lasting(around)
     return facts | {"id": code_of(node, "id", example), "test_id": code_of(node, "data-testid", example)}
+
+
+def _own_classes(node: Node, is_value: bool) -> list[str]:
+    """Classes that nothing of its kind shares, less those that follow its state or its value."""
+    kind = evidence.family(node.role)
+    others = (
+        node.page.nodes if is_value else [n for n in node.page.controls if evidence.family(n.role) == kind]
+    )
+    taken = {name for other in others if other is not node for name in evidence.classes_of(other)}
+    passing = _STATES | meaning(node.name) if is_value else _STATES
+    own = (name for name in evidence.classes_of(node) if name not in taken)
+    return [name for name in own if not has_digit(name) and not meaning(name) & passing]
 
 
 def _details(node: Node, example: Example, is_value: bool) -> Facts:
@@ -129,14 +143,7 @@ def _details(node: Node, example: Example, is_value: bool) -> Facts:
     def wording(text: str) -> str | None:
         return lasting(example.wording(text)) if has_letter(text) and text != node.name else None
 
-    kind = evidence.family(node.role)
-    others = (
-        node.page.nodes if is_value else [n for n in node.page.controls if evidence.family(n.role) == kind]
-    )
-    taken = {name for other in others if other is not node for name in evidence.classes_of(other)}
-    own = [name for name in evidence.classes_of(node) if name not in taken and not has_digit(name)]
-    own = [name for name in own if not meaning(name) & _STATES]
-    own = [name for name in own if not meaning(name) & meaning(node.name) or not is_value]
+    own = _own_classes(node, is_value)
     facts = {} if is_value else control_facts(node, example)
     details = {key: facts.get(key) for key in ("link", "field", "test_id", "id", "form")} | {
         "section": wording(node.section) if node.label or not is_value else None,

@@ -1,6 +1,7 @@
 """The evidence that a control gives of itself, less what is particular to one record or one load."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from byrote.locate import evidence
@@ -35,7 +36,9 @@ def control_facts(node: Node, example: Example) -> Facts:
     link = None
     if kind == "press" and (address := address_of(node, context.base_url)):
         ambient = ambient_values(node.page, context.base_url)
-        link = shape_of(address, context, example.varies, frozenset() if node.row else ambient)
+        # A link that is named by an input leads to that record, even on the first page.
+        own = replace(example, about_record=True) if example.key_pattern(node.name) else example
+        link = shape_of(address, context, own.varies, frozenset() if node.row else ambient)
     facts: Facts = {
         "role": node.role,
         "name": _control_name(node, example, link),

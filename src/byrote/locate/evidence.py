@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from byrote.locate.links import Address, Likeness, address, address_of, likeness
 from byrote.locate.rows import find_column, key_shape
 from byrote.locate.target import Target
-from byrote.locate.template import Context, names_in
+from byrote.locate.template import Context
 from byrote.screen.labels import is_label
 from byrote.screen.model import FIELD_ROLES, PRESS_ROLES, TOGGLE_ROLES, Node
 from byrote.screen.words import RETREATS, meaning, says
@@ -101,13 +101,15 @@ def _label(target: Target, node: Node, context: Context) -> bool:
 
 
 def link_likeness(target: Target, node: Node, context: Context) -> Likeness | Literal["same form"]:
-    """`same form` is a link redrawn as a form's button. Hidden fields are unseen, so none may matter."""
+    """`same form` is a link redrawn as a form's only button.
+
+    Hidden fields cannot be seen, so any value that matters must be in the address of the page itself.
+    """
     shape, found = target.link or "", address_of(node, context.base_url)
-    if found is None and node.submits and not names_in(shape):
-        path, _, query = shape.partition("?")
-        free = all(pair.endswith("=*") for pair in query.split("&") if pair)
-        there = likeness(path, form_address(node, context.base_url), context) == "same"
-        return "same form" if free and there and not other_submits(node) else "other"
+    if found is None and node.submits and (form := form_address(node, context.base_url)):
+        sent = Address(form.path, page_address(node, context.base_url).query)
+        fits = likeness(shape, sent, context) in ("same", "close")
+        return "same form" if fits and not other_submits(node) else "other"
     return _as_a_visitor(shape, found, context)
 
 

@@ -62,7 +62,8 @@ def vetoed(target: Target, node: Node, agreed: Collection[str], context: Context
                 return True
             return "sole_submit" not in agreed or qualified
         case "value":
-            return not (coded or "shape" in agreed) or qualified or extended
+            named_after_it = "style" in agreed and bool(meaning(target.style or "") & meaning(taught))
+            return not (coded or named_after_it or "shape" in agreed) or qualified or extended
     return not coded or qualified
 
 

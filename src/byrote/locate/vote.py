@@ -11,7 +11,6 @@ from byrote.screen.model import Node
 from byrote.screen.words import has_digit
 
 MARGIN = 1.5
-_STAND_INS = ("sole_submit", "shape")  # they identify nothing, but can vouch for a new wording
 
 
 class _Ballot(NamedTuple):
@@ -52,7 +51,8 @@ def _cast(target: Target, nodes: list[Node], context: Context, writes: bool) -> 
     leads = [key for key in taught if EVIDENCE[key].identifies]
     keyed = [key for key in leads if names_in(getattr(target, key))]
     required = [*keyed, *(key for key in target.needs if key in taught)]
-    leads += [key for key in _STAND_INS if key in taught]
+    # These identify nothing, but can vouch for a new wording.
+    leads += [key for key in (("shape", "style") if target.label else ("sole_submit",)) if key in taught]
     if not leads:
         required = taught  # with nothing that identifies it, every detail must hold
 
