@@ -9,11 +9,15 @@ from byrote.locate.example import Example
 from byrote.locate.links import address_of, shape_of
 from byrote.locate.rows import column_marks, contents, key_shape
 from byrote.locate.target import SearchHit
-from byrote.locate.template import escape, has_token, names_in
+from byrote.locate.template import ANY, escape, has_token, names_in
 from byrote.screen.model import Node, Row, Table
 from byrote.screen.words import has_digit, has_letter, meaning, plain
 
 _KINDS = meaning("type kind product category account item description plan class role currency")
+_PERSONAL = meaning(
+    "name customer member client holder owner employee patient vendor user city town address country email "
+    "phone status"
+)
 
 
 def describe_row(node: Node, example: Example, is_value: bool) -> Iterator[dict[str, Any]]:
@@ -28,22 +32,44 @@ def describe_row(node: Node, example: Example, is_value: bool) -> Iterator[dict[
         keys.append({"row": _chosen_keys(row, example)})
     elif by_input:
         # In a list of one record's accounts, the input alone would match whichever account there is.
-        named = {h: text for h, text in constants[:1] if meaning(text) & example.hints}
+        listed = _lists_parts(row, node, by_input)
+        named = {
+            h: t for h, t in constants[:1] if _is_asked_for(h, t, example) or (listed and _names_a_kind(h))
+        }
         keys += [{"row": by_input | named}, *({"row": by_input | {h: text}} for h, text in constants)]
     elif link := _link_key(node, row, example):
         keys += [{"row_link": link}, *({"row_link": link, "row": {h: text}} for h, text in constants)]
     else:
-        telling = [
-            (h, text) for h, text in constants if meaning(text) & example.hints or meaning(h) <= _KINDS
-        ]
+        telling = [(h, text) for h, text in constants if _is_asked_for(h, text, example) or _names_a_kind(h)]
         hit = _search_hit(row, example)
         if hit and (hit.mentioned_in or (len(table.rows) == 1 and not (is_value and telling))):
             keys.append({"hit": hit})
         elif len(table.rows) > 1 or is_value or node.role == "link":
             usable = telling if example.searched and not is_value else constants
+            if len(table.rows) == 1 and example.about_record and heading_of(node):
+                usable = [(h, text) for h, text in usable if not _is_personal(h)] or [(heading_of(node), ANY)]
             keys += [{"row": {h: text}} for h, text in usable]
     for key in keys:
         yield key | _columns(node, table, key, example)
+
+
+def _names_a_kind(heading: str) -> bool:
+    return meaning(heading) <= _KINDS
+
+
+def _is_personal(heading: str) -> bool:
+    return bool(meaning(heading) & _PERSONAL) and not meaning(heading) & _KINDS
+
+
+def _is_asked_for(heading: str, text: str, example: Example) -> bool:
+    """A goal may name the example's person too, and that is no part of the task."""
+    return bool(meaning(text) & example.hints) and not _is_personal(heading)
+
+
+def _lists_parts(row: Row, node: Node, keyed: dict[str, str]) -> bool:
+    """Whether the row has a number of its own beside the key, as one of a member's accounts has."""
+    others = ((h, cell) for h, cell in _headed_cells(row) if h not in keyed and cell is not node.cell)
+    return any(meaning(h) - {"number", "id", "code"} == {"account"} and has_digit(c.name) for h, c in others)
 
 
 def marks_for(table: Table, headings: list[str], base_url: str) -> dict[str, str]:
@@ -100,7 +126,11 @@ def _constant_keys(node: Node, row: Row, example: Example, is_value: bool) -> li
         text = cell.name
         worded = has_letter(text) and not (has_digit(text) and example.about_record) and len(text) < 60
         if worded and not (is_value and cell is node) and not _cell_key(cell, example):
-            rank = (not meaning(text) & example.hints, not meaning(heading) & _KINDS, cell is not node.cell)
+            rank = (
+                not _is_asked_for(heading, text, example),
+                not meaning(heading) & _KINDS,
+                cell is not node.cell,
+            )
             ranked.append(((*rank, cell.column), heading, escape(text)))
     return [(heading, text) for _, heading, text in sorted(ranked)]
 

@@ -39,8 +39,11 @@ class Example:
         if not keyed:
             return None
         first, last = keyed[0], keyed[-1]
+        # A dash after the key is what tells "AB 1 - Ann" from "AB 1 X - Bob".
+        delimited = parts[last + 1 : last + 2] in (["-"], ["–"], ["—"], ["|"], ["·"], ["--"])
+        last += delimited
         core = loosen(" ".join(parts[first : last + 1]), lambda _: True)
-        if last < len(parts) - 1:
+        if last < len(parts) - 1 and not delimited:
             core = core.rstrip(",;:.")
         core = re.sub(r"(?<=\})@\S+", "@" + ANY, core)
         residue = core.replace(ANY, "")

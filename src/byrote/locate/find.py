@@ -1,13 +1,15 @@
 """Find a described node on a screen, or say why not."""
 
 from byrote.locate.evidence import family
+from byrote.locate.items import find_item
 from byrote.locate.links import address_of, likeness
 from byrote.locate.rows import contents, find_column, find_row
 from byrote.locate.target import Found, Missing, Target
-from byrote.locate.template import Context, names_in
-from byrote.locate.vote import interchangeable, vote
-from byrote.screen.model import FIELD_ROLES, Group, Node, Page, Row
+from byrote.locate.template import Context, anyones, names_in
+from byrote.locate.vote import vote
+from byrote.screen.model import FIELD_ROLES, Node, Page, Row
 from byrote.screen.tree import Screen
+from byrote.screen.words import is_verb
 
 
 def pages_in(screen: Screen, frame: str, or_any: bool = True) -> list[Page]:
@@ -22,22 +24,34 @@ def pages_in(screen: Screen, frame: str, or_any: bool = True) -> list[Page]:
 
 def find(target: Target, screen: Screen, context: Context, writes: bool = False) -> Found | Missing:
     pages = pages_in(screen, target.frame, "frame" not in target.needs)
+    if target.item or target.item_in:
+        return find_item(target, _candidates(target, pages), context, writes)
     if target.in_row:
         row = find_row(target, pages, context, by_column=family(target.role) == "value")
         return row if isinstance(row, Missing) else _in_row(target, row, context, writes)
     candidates = _candidates(target, pages)
-    if target.item:
-        return _in_item(target, pages, candidates, context, writes)
     result = vote(target, candidates, context, writes)
-    if isinstance(result, Missing) and result.reason == "absent" and names_in(target.link or ""):
-        others = [
-            node
-            for node in candidates
-            if likeness(target.link or "", address_of(node, context.base_url), context) == "sibling"
-        ]
-        if others:
+    if isinstance(result, Missing) and result.reason == "absent":
+        if others := _other_records(target, candidates, context):
             return Missing("no_such_key", "no entry matches", anchor=others[-1])
     return result
+
+
+def _other_records(target: Target, candidates: list[Node], context: Context) -> list[Node]:
+    """Links like the target's that lead to other records, if they make a list."""
+    link, name = target.link or "", target.name or ""
+    if not (names_in(link) or (names_in(name) and "*" in link)):
+        return []
+    wanted = "sibling" if names_in(link) else "same"
+    others = [
+        node
+        for node in candidates
+        if likeness(link, address_of(node, context.base_url), context) == wanted
+        and (not names_in(name) or context.matches(anyones(name), node.name))
+    ]
+    # A lone "Edit" is another record's own page, and says nothing of the one that was asked for.
+    is_a_list = not is_verb(name) or names_in(name) or len({n.attrs.get("href") for n in others}) > 1
+    return others if is_a_list else []
 
 
 def _candidates(target: Target, pages: list[Page]) -> list[Node]:
@@ -51,7 +65,7 @@ def _candidates(target: Target, pages: list[Page]) -> list[Node]:
 def _in_row(target: Target, row: Row, context: Context, writes: bool) -> Found | Missing:
     how = ("row key",) if target.row or target.row_link else ("only row",)
     column = find_column(row.table, target.column, target, context) if target.column else None
-    cell = row.cells[column] if column is not None and column < len(row.cells) else None
+    cell = None if column is None else row.cell_at(column)
     if family(target.role) == "value":
         if cell is None or column is None:
             return Missing("absent", "its row has no such cell")
@@ -68,47 +82,3 @@ def _in_row(target: Target, row: Row, context: Context, writes: bool) -> Found |
     if isinstance(result, Missing):
         return result
     return Found(result.node, (*how, *result.by), result.drift, result.exact)
-
-
-def _in_item(
-    target: Target, pages: list[Page], candidates: list[Node], context: Context, writes: bool
-) -> Found | Missing:
-    """The target is in the smallest block around the key that has one, unless that block is the list."""
-    found: list[Found] = []
-    for key in (
-        node for page in pages for node in page.nodes if context.matches(target.item or "", node.name)
-    ):
-        group = key.group
-        for _ in range(3):
-            if group is None:
-                break
-            inside = [node for node in candidates if node.page is key.page and group.holds(node)]
-            result = vote(target, inside, context, writes)
-            if isinstance(result, Found):
-                found.append(result)
-            twins = group.group and _has_twin(group.group, group, key.page)
-            if twins or not (isinstance(result, Missing) and result.reason == "absent"):
-                break
-            group = group.group
-    if found and all(interchangeable(found[0].node, other.node) for other in found):
-        return Found(found[0].node, ("item key", *found[0].by), found[0].drift, found[0].exact)
-    if found:
-        return Missing("ambiguous", f"{len(found)} entries match")
-    last = next(
-        (n for n in reversed(candidates) if isinstance(vote(target, [n], context, False), Found)), None
-    )
-    shown = any(context.matches(target.item or "", node.name) for page in pages for node in page.nodes)
-    return (
-        Missing("no_such_key", "no entry matches", anchor=last) if last and not shown else Missing("absent")
-    )
-
-
-def _has_twin(parent: Group, group: Group, page: Page) -> bool:
-    """Whether the block next to this one is of the same make, as the entries of a list are."""
-    for index in (group.start - 1, group.end):
-        other = page.nodes[index].group if parent.start <= index < parent.end else None
-        while other and other.group is not parent:
-            other = other.group
-        if other and (other.tag, other.classes) == (group.tag, group.classes):
-            return True
-    return False

@@ -4,49 +4,84 @@ import re
 from itertools import pairwise
 
 from byrote.locate.find import pages_in
-from byrote.locate.rows import find_column
+from byrote.locate.grids import unseen_sides
+from byrote.locate.rows import lacks_columns
 from byrote.locate.target import Missing, Target
 from byrote.locate.template import Context
-from byrote.screen.model import Node, Page, Table
+from byrote.screen.messages import BREAKAGE, is_prose
+from byrote.screen.model import Node, Table
 from byrote.screen.tree import Screen
-from byrote.screen.words import MORE_PAGES, words
+from byrote.screen.words import MORE_PAGES, meaning, words
 
 _NEAR = 25  # nodes between a list and its pager
 _ARROWS = {True: (">", "›", "→", "»", ">>"), False: ("<", "‹", "←")}
 _PAGER_WORDS = frozenset("page pages load show see view results rows records data go to the".split())
 _BACK = frozenset({"previous", "prev", "newer"})
-_RANGE = re.compile(r"(\d[\d,]*)\s*(?:-|–|to)\s*(\d[\d,]*)\s*(?:of|/|out of)\s*(\d[\d,]*)")
+_AROUND_A_NUMBER = " []()|·,:"
+_ENTRIES = meaning("records rows data entries results items")
+_NONE = re.compile(r"\b(no|0) \w", re.I)
+_RANGE = re.compile(r"(\d+)\s*(?:-|–|to|through)\s*(\d+)\s*(?:of|/|out of)\s*(?:about )?(\d+)")
 _PAGE_OF = re.compile(r"\bpage\s*(\d+)\s*(?:of|/)\s*(\d+)", re.I)
+_LIMIT = re.compile(r"\b(?:first|top|limited to|at most|maximum of|most recent|latest) (\d+)\b(?! day)", re.I)
+_TOTAL = re.compile(
+    r"\b(?:showing|displaying) \d+ (?:out )?of (\d+)|\b(\d+) (?:\w+ found|results|matches|records)\b", re.I
+)
 _CUT_SHORT = re.compile(
-    r"\b(first|top) \d+\b|\btoo many\b|\btruncated\b|\b(refine|narrow) (your|the)\b", re.I
+    r"\btoo many\b|\btruncated\b|\b(refine|narrow) (your|the)\b|\band \d+ more\b|"
+    r"\bmore (results|records|rows|matches) (exist|are|were|not)\b",
+    re.I,
 )
 
 
 def find_table(target: Target, headings: list[str], screen: Screen, context: Context) -> Table | Missing:
+    """The table with these columns, or else a grid that has some and may draw the rest when scrolled."""
     tables = [
         table
         for page in pages_in(screen, target.frame)
         for table in page.tables
-        if all(find_column(table, heading, target, context) is not None for heading in headings)
-        and ("section" not in target.needs or context.matches(target.section or "", table.section))
+        if "section" not in target.needs or context.matches(target.section or "", table.section)
     ]
-    if len(tables) == 1:
-        return tables[0]
-    return Missing("ambiguous", f"{len(tables)} tables match") if tables else Missing("absent")
+    found = [table for table in tables if not lacks_columns(table, headings, target, context)] or [
+        table for table in tables if unseen_sides(table) and not set(headings).isdisjoint(table.headings)
+    ]
+    if len(found) == 1:
+        return found[0]
+    return Missing("ambiguous", f"{len(found)} tables match") if found else Missing("absent")
+
+
+def says_it_is_empty(name: str, headings: list[str], screen: Screen) -> bool:
+    """Whether a line such as "No orders yet" stands in place of a table."""
+    tables = (table for page in screen.pages for table in page.tables)
+    if any(len(set(headings) & set(table.headings)) * 2 >= len(headings) for table in tables):
+        return False
+    nouns = _ENTRIES | {word for word in meaning(name) if len(word) > 3}
+    lines = [node.name for node in screen.nodes if is_prose(node) and len(node.name) < 100]
+    empty = any(_NONE.search(line) and meaning(line) & nouns for line in lines)
+    return empty and not any(BREAKAGE.search(line) for line in lines)
+
+
+def entries_like(anchor: Node) -> list[Node]:
+    """One node for each entry of the list that ends with this one."""
+
+    def make(node: Node) -> object:
+        href = node.attrs.get("href", "")
+        return node.role, node.label, node.within, re.sub(r"=[^&]*|[^/]*\d[^/]*", "", href) or node.tag
+
+    wanted = make(anchor)
+    return [node for node in anchor.page.nodes if node.role == anchor.role and make(node) == wanted]
 
 
 def surroundings(table: Table | None, anchor: Node | None) -> list[Node]:
     """The nodes just after and just before a list, where its pager would be."""
-    if table is None:
-        return anchor.page.nodes[anchor.index + 1 : anchor.index + 1 + _NEAR] if anchor else []
-    nodes = page_of(table).nodes
-    last = table.rows[-1].end if table.rows else table.start
-    first = table.heading_rows[0].start
-    return nodes[last : table.end + _NEAR] + nodes[max(0, table.start - _NEAR) : first]
-
-
-def page_of(table: Table) -> Page:
-    return next(filter(None, table.heading_rows[0].cells)).page
+    if table:
+        nodes = table.corner.page.nodes
+        last = table.rows[-1].end if table.rows else table.heading_rows[-1].end
+        before = nodes[max(0, table.start - _NEAR) : table.heading_rows[0].start]
+        return nodes[last : table.end + _NEAR] + before
+    if anchor is None:
+        return []
+    nodes, first = anchor.page.nodes, entries_like(anchor)[0].index
+    return nodes[anchor.index + 1 : anchor.index + 1 + _NEAR] + nodes[max(0, first - _NEAR) : first]
 
 
 def turns_page(node: Node, forwards: bool = True) -> bool:
@@ -59,19 +94,35 @@ def turns_page(node: Node, forwards: bool = True) -> bool:
     return (named and not said.isdisjoint(vocabulary)) or node.name in _ARROWS[forwards]
 
 
-def pager(near: list[Node], forwards: bool = True) -> Node | None:
-    """The usable control that shows the next (or previous) part of a list."""
+def pager(near: list[Node], forwards: bool = True, page: int = 1) -> Node | None:
+    """The usable control that shows the next (or previous) part of a list, from the `page` that shows."""
     controls = [node for node in near if turns_page(node, forwards)]
-    controls.sort(key=lambda node: node.name in ("»", ">>"))  # beside a single arrow, these jump to the end
-    if controls:
-        return controls[0] if _usable(controls[0]) else None
-    numbers = [node for node in near if node.name.isdecimal() and node.row is None]
-    for left, right in pairwise(numbers):
-        current, other = (left, right) if forwards else (right, left)
-        adjacent = int(right.name) == int(left.name) + 1 and right.index == left.index + 1
-        if adjacent and _is_current(current) and other.clickable and not _is_current(other):
-            return other
+    jumps = [node for node in controls if node.name in ("»", ">>")]  # among numbers, these go to the end
+    steps = [node for node in controls if node not in jumps]
+    if steps and _usable(steps[0]):
+        return steps[0]
+    return numbered(near, forwards, page) or next(filter(_usable, () if steps else jumps), None)
+
+
+def numbered(near: list[Node], forwards: bool, page: int) -> Node | None:
+    """In a row of page numbers, the one beside the current page's."""
+    parts = [node for node in near if node.row is None and node.name.strip(_AROUND_A_NUMBER)]
+    pairs = [(a, b) if forwards else (b, a) for a, b in pairwise(parts) if 0 < b.index - a.index <= 2]
+    marked = [node for node in parts if _number(node) and _is_current(node)]
+    for current, other in pairs:
+        number = _number(current)
+        if number and other.clickable and other.value is None and _usable(other):
+            is_next = _number(other) == number + (1 if forwards else -1) and other not in marked
+            if is_next and (current in marked or (forwards and number == page)):
+                return other
+            if forwards and number == page and other.name in ("...", "…"):
+                return other
     return None
+
+
+def _number(node: Node) -> int:
+    digits = node.name.lower().removeprefix("pages").removeprefix("page").strip(_AROUND_A_NUMBER)
+    return int(digits) if digits.isdecimal() and len(digits) < 7 else 0
 
 
 def _usable(node: Node) -> bool:
@@ -86,22 +137,22 @@ def _is_current(node: Node) -> bool:
 
 def says_there_is_more(near: list[Node], table: Table | None, rows_seen: int) -> str | None:
     """The app's own word that the list has entries beyond those seen."""
-    declared = table.attrs.get("aria-rowcount", "") if table else ""
-    if (
-        table
-        and declared.isdecimal()
-        and int(declared) > rows_seen + len(table.heading_rows + table.footer_rows)
-    ):
-        return f"it has {declared} rows"
-    for node in near:
-        if len(node.name) > 200 or node.row:
-            continue
-        if match := _RANGE.search(node.name):
-            first, last, total = (int(number.replace(",", "")) for number in match.groups())
-            if first <= last <= total and (last < total or (table is not None and rows_seen < total)):
-                return f'it says "{node.name}"'
-        elif ((match := _PAGE_OF.search(node.name)) and int(match[1]) < int(match[2])) or _CUT_SHORT.search(
-            node.name
-        ):
-            return f'it says "{node.name}"'
-    return None
+    if table and (declared := table.attrs.get("aria-rowcount", "")).isdecimal():
+        if int(declared) > rows_seen + len(table.heading_rows + table.footer_rows):
+            return f"it has {declared} rows"
+    texts = [node.name for node in near if len(node.name) <= 200 and not node.row and node.value is None]
+    return next((f'it says "{text}"' for text in texts if _counts_more(text, rows_seen)), None)
+
+
+def _counts_more(text: str, rows_seen: int) -> bool:
+    text = re.sub(r"(?<=\d)[,.](?=\d{3}\b)", "", text)
+    if match := _PAGE_OF.search(text):
+        return int(match[1]) < int(match[2])
+    if match := _RANGE.search(text):
+        first, last, total = map(int, match.groups())
+        return first <= last <= total and rows_seen < total
+    if match := _LIMIT.search(text):
+        return rows_seen >= int(match[1])
+    if match := _TOTAL.search(text):
+        return 0 < rows_seen < int(match[1] or match[2])
+    return bool(_CUT_SHORT.search(text))

@@ -2,12 +2,16 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
+from byrote.locate.grids import unseen_sides
 from byrote.locate.links import address_of, likeness
 from byrote.locate.target import Missing, SearchHit, Target
 from byrote.locate.template import Context, has_token, names_in
 from byrote.screen.model import Node, Page, Row, Table
 from byrote.screen.words import has_digit, meaning, plain
+
+OUT_OF_VIEW = "a column is out of view"
 
 
 def key_shape(text: str) -> str:
@@ -71,7 +75,10 @@ def find_row(target: Target, pages: list[Page], context: Context, by_column: boo
     tables = [table for page in pages for table in page.tables]
     if "section" in target.needs:
         tables = [table for table in tables if context.matches(target.section or "", table.section)]
-    if by_column or target.hit:
+    partial = next((table for table in tables if _may_hide_columns(table, target, context)), None)
+    if partial and partial.rows and (not target.row or _keyed(partial, target, context) != []):
+        return Missing("no_such_key", OUT_OF_VIEW, partial)
+    if (by_column or target.hit) and not partial:
         tables = [table for table in tables if _has_column(table, target, context, by_column)]
     found: list[Row] = []
     lacking: Table | None = None
@@ -87,6 +94,19 @@ def find_row(target: Target, pages: list[Page], context: Context, by_column: boo
     if found:
         return found[0]
     return Missing("no_such_key", "no row matches", lacking) if lacking else Missing("absent")
+
+
+def lacks_columns(table: Table, headings: Iterable[str], target: Target, context: Context) -> bool:
+    return any(heading and find_column(table, heading, target, context) is None for heading in headings)
+
+
+def _may_hide_columns(table: Table, target: Target, context: Context) -> bool:
+    """Whether this is the taught grid, with a column that is needed perhaps scrolled out of view."""
+    if not unseen_sides(table):
+        return False
+    needed = [target.column or "", *(target.row or ())]
+    taught = not {*needed, *target.unlike}.isdisjoint(filter(None, table.headings))
+    return taught and lacks_columns(table, needed, target, context)
 
 
 def _has_column(table: Table, target: Target, context: Context, certainly: bool) -> bool:
@@ -125,14 +145,11 @@ def _qualifies(taught: str, seen: str) -> bool:
 
 
 def _shows(row: Row, column: int, pattern: str, context: Context) -> bool:
-    cell = row.cells[column] if column < len(row.cells) else None
+    cell = row.cell_at(column)
     if cell is None:
         return False
     if context.matches(pattern, cell.name):
         return True
-    nodes = cell.page.nodes
-    if cell.index + 1 >= row.end or nodes[cell.index + 1].column != column:
-        return False
     return any(context.matches(pattern, node.text) for node in contents(cell)[1:])
 
 
@@ -148,17 +165,19 @@ def _hits(table: Table, hit: SearchHit, target: Target, context: Context) -> lis
     column = find_column(table, hit.mentioned_in, target, context) if hit.mentioned_in else None
     rows = table.rows
     if column is not None:
-        texts = [
-            (row, cell.name if (cell := row.cells[column]) else "") for row in rows if row.cells[column:]
-        ]
+        texts = [(row, row.text_at(column)) for row in rows]
         if certain := [row for row, text in texts if has_token(text, key)]:
             return certain
         longer_keys = {row for row, text in texts if key.text.casefold() in text.casefold()}
         rows = [row for row in rows if row not in longer_keys]
-    if len(rows) == 1 and hit.shape and key_shape(key.text) != hit.shape:
-        return Missing(
-            "unconfirmed",
-            f"the list does not show {{{hit.input}}}, and the app also finds parts of keys, so this row may "
-            "be another record's. Teach it again on a screen that shows the key",
-        )
-    return rows
+    return (unconfirmed(hit, context) if len(rows) == 1 else None) or rows
+
+
+def unconfirmed(hit: SearchHit, context: Context) -> Missing | None:
+    if hit.shape is None or key_shape(context.values[hit.input].text) == hit.shape:
+        return None
+    return Missing(
+        "unconfirmed",
+        f"the list does not show {{{hit.input}}}, and the app also finds parts of keys, so this row may "
+        "be another record's. Teach it again on a screen that shows the key",
+    )

@@ -9,7 +9,7 @@ from byrote.locate.example import Example
 from byrote.locate.find import pages_in
 from byrote.locate.links import address, likeness, shape_of
 from byrote.locate.target import Strict
-from byrote.locate.template import ANY, Context, fill, has_token, hole, names_in
+from byrote.locate.template import ANY, Context, anyones, has_token, hole, names_in
 from byrote.screen.labels import is_labelled_value
 from byrote.screen.model import Node, Page
 from byrote.screen.tree import Screen
@@ -35,7 +35,8 @@ class Shown(Strict):
 
 def holds(shown: Shown, screen: Screen, context: Context) -> bool | None:
     """True if it is shown, False if something else stands in its place, None if its place is missing."""
-    pages = pages_in(screen, shown.frame)
+    renumbered = has_digit(shown.frame) and not names_in(shown.text)  # "#1" changes as frames are added
+    pages = screen.pages if renumbered else pages_in(screen, shown.frame)
     if shown.where == "url":
         found = (address(page.document.url, "", context.base_url) for page in pages)
         kinds = {likeness(shown.text, each, context) for each in found}
@@ -55,8 +56,8 @@ def holds(shown: Shown, screen: Screen, context: Context) -> bool | None:
     if any(context.matches(shown.text, node.name) for node in nodes):
         return True
     names = names_in(shown.text)
-    anyones = fill(shown.text, lambda _: ANY)
-    if names and meaning(anyones) and any(context.matches(anyones, node.name) for node in nodes):
+    others = anyones(shown.text)
+    if names and meaning(others) and any(context.matches(others, node.name) for node in nodes):
         return False
     if names and shown.where == "heading" and all(name in context.values for name in names):
         return any(context.matches(_key_alone(shown.text), node.name) for node in nodes) or None

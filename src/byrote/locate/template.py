@@ -108,6 +108,11 @@ def fill(template: str, value_of: Callable[[str], str | None]) -> str:
     return _HOLE.sub(replacement, template)
 
 
+def anyones(template: str) -> str:
+    """The pattern that the same text would match for any record."""
+    return _HOLE.sub(lambda match: ANY if names_in(match[0]) else match[0], template)
+
+
 def has_token(text: str, binding: Binding) -> bool:
     return bool(_token(binding.spellings).search(text))
 

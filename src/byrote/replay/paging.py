@@ -8,20 +8,30 @@ from byrote.capability.steps import Act, Read
 from byrote.capability.values import read_cell
 from byrote.errors import Stop
 from byrote.guard.effects import is_harmless, request_writes
-from byrote.locate.lists import find_table, page_of, pager, says_there_is_more, surroundings
-from byrote.locate.rows import find_column
+from byrote.locate.grids import Sideways, scroller_for, successor, unseen_sides, widen
+from byrote.locate.lists import (
+    entries_like,
+    find_table,
+    numbered,
+    pager,
+    says_it_is_empty,
+    says_there_is_more,
+    surroundings,
+)
+from byrote.locate.rows import OUT_OF_VIEW, find_column, lacks_columns
 from byrote.locate.target import Found, Missing
 from byrote.replay.checkpoint import not_found, wrong_record
-from byrote.replay.race import Sequel
+from byrote.replay.sequel import Sequel
 from byrote.screen.model import Node, Table
 from byrote.screen.request import Request
 from byrote.screen.tree import Screen
+from byrote.session.session import Way, summary
 from byrote.surfaces.seam import Handle
 
 if TYPE_CHECKING:
     from byrote.replay.player import Player
 
-MOST_TURNS = 2000
+MOST_MOVES = 5000
 Texts = tuple[str, ...]
 
 
@@ -32,41 +42,71 @@ class Walk:
         self._player = player
         self._step = step
         self.rows: list[Texts] = []
-        self._by_index: dict[int, Texts] = {}
+        self._by_index: dict[int, Texts] = {}  # this page's rows, where the grid numbers them
         self._showing: list[Texts] = []
         self._moved: Literal["scroll", "page"] | None = None
-        self._turns = 0
+        self._moves = 0
+        self._page = 1
         self._page_start = 0
         self._rewound: list[Texts] | None = None
+        self._sides: list[Sideways] = []  # where the present sweep has yet to go
 
-    async def onwards(self, table: Table | None, anchor: Node | None, rows: list[Texts]) -> bool:
+    async def onwards(self, table: Table | None, anchor: Node, rows: list[Texts]) -> bool:
         """Take in the part that shows, and bring up the next. False once the whole list has been seen."""
         near = surroundings(table, anchor)
-        scroller = table.scroller if table else None
-        self._turns += 1
-        if self._turns > 1 and self._player.race.was_blocked:
-            raise _incomplete(
-                "its next page takes a request that was not taught. Turn one page when teaching"
-            )
-        if self._turns > MOST_TURNS:
-            raise _incomplete(f"it has more than {MOST_TURNS} pages")
-        if self._moved is None and table and scroller and "up" in scroller.ways:
-            return await self._scroll(table, scroller.handle, "up")
-        if self._moved is None and (previous := pager(near, forwards=False)) and rows != self._rewound:
-            self._rewound = rows
-            return await self._turn(previous)
+        self._sides = []
+        self._check_last_move()
+        if self._moved != "scroll" and rows != self._rewound and rows[:1] != self._showing[:1]:
+            if await self._rewind(anchor, near):
+                self._rewound = rows if self._moved is None and not scroller_for(anchor, "up") else None
+                return True
         unmoved = self._moved == "page" and rows == self._showing
         if not unmoved:
             self._take(table, rows)
-        if table and scroller and "down" in scroller.ways:
+        if not unmoved and await self._scroll(anchor, "down"):
             self._moved = "scroll"
-            return await self._scroll(table, scroller.handle, "down")
-        if not unmoved and (following := pager(near)):
-            self._moved = "page"
-            return await self._turn(following)
+            return True
+        if not unmoved and (following := pager(near, page=self._page)):
+            self._moved, self._page = "page", self._page + 1
+            await self._turn(following)
+            return True
+        if unmoved and numbered(near, True, self._page - 1):
+            raise _incomplete("its next page did not come")
         if more := says_there_is_more(near, table, len(self.rows)):
             raise _incomplete(more)
         return False
+
+    async def across(self, table: Table) -> None:
+        """Scroll a grid one step to the side, keeping the columns that it has drawn so far."""
+        session = self._player.session
+        sides = self._sides or unseen_sides(table)
+        before = session.screen
+        if sides and await self._scroll(table.corner, sides[0]):
+            await self._player.race.until(lambda screen: screen, thorough=True)
+            widen(session.screen, before)
+            table = successor(table, session.screen) or table
+        self._sides = [way for way in sides if scroller_for(table.corner, way)]
+        table.swept = not self._sides
+
+    async def _rewind(self, anchor: Node, near: list[Node]) -> bool:
+        """A list may open where it was last left, and a new page where the last one was scrolled to."""
+        if await self._scroll(anchor, "up"):
+            return True
+        previous = pager(near, forwards=False) if self._moved is None else None
+        if previous:
+            await self._turn(previous)
+        return previous is not None
+
+    def _check_last_move(self) -> None:
+        if not self._moves:
+            return
+        if self._player.race.was_blocked:
+            raise _incomplete(
+                "its next page takes a request that was not taught. Turn one page when teaching"
+            )
+        for request in self._player.session.requests:
+            if request.status >= 400 or request.error == "dropped":
+                raise _incomplete(f"{summary(request)} failed")
 
     def _take(self, table: Table | None, rows: list[Texts]) -> None:
         if self._moved == "page" and rows[: len(self._showing)] != self._showing:
@@ -76,30 +116,42 @@ class Walk:
             self._by_index |= dict(zip(map(int, indexes), rows, strict=True))
             self.rows[self._page_start :] = [self._by_index[index] for index in sorted(self._by_index)]
         else:
-            self.rows += rows[_overlap(self._showing, rows) :]
+            shared = _overlap(self._showing, rows)
+            if self._showing and not shared:
+                raise _incomplete("its rows changed while it was scrolled")
+            self.rows += rows[shared:]
         self._showing = rows
 
-    async def _scroll(self, table: Table, handle: int, way: Literal["up", "down"]) -> bool:
-        player = self._player
-        document = page_of(table).document
-        player.race.sequel = Sequel(player.race.sequel.number)
-        await player.session.scroll(
-            Handle(document.id, handle), way, player.permits.reading(self._step.turns)
-        )
-        return True
+    def _begin_move(self) -> None:
+        self._moves += 1
+        if self._moves > MOST_MOVES:
+            raise _incomplete(f"it takes more than {MOST_MOVES} turns and scrolls")
+        self._player.race.sequel = Sequel(self._player.race.sequel.number)
 
-    async def _turn(self, control: Node) -> bool:
-        player = self._player
-        taught = player.permits.reading((*self._step.turns, *player.permits.background))
+    async def _scroll(self, node: Node, way: Way) -> bool:
+        if scroller := scroller_for(node, way):
+            self._begin_move()
+            handle = Handle(node.page.document.id, scroller.handle)
+            await self._player.session.scroll(handle, way, self._permit_of_turns())
+        return scroller is not None
+
+    def _permit_of_turns(self) -> Callable[[Request], str]:
+        """The next part of a list is often fetched just as its first was."""
+        permits, steps = self._player.permits, self._player.plan.capability.steps
+        reads = (each for each in steps if isinstance(each, Act) and each.effect == "read")
+        fetches = [kind for each in reads for kind in each.sends]
+        return permits.reading((*self._step.turns, *permits.background, *fetches))
+
+    async def _turn(self, control: Node) -> None:
+        taught = self._permit_of_turns()
 
         def permit(request: Request) -> str:
             # A pager's link posts back much as its search did. A button could be a wizard's Next.
             posts_back = not control.submits and not is_harmless(request) and not request_writes(request)
             return "allow" if posts_back and control.role == "link" else taught(request)
 
-        player.race.sequel = Sequel(player.race.sequel.number)
-        await player.session.act("click", control, "", player.context, permit)
-        return True
+        self._begin_move()
+        await self._player.session.act("click", control, "", self._player.context, permit)
 
 
 def _overlap(earlier: list[Texts], later: list[Texts]) -> int:
@@ -114,8 +166,12 @@ def _incomplete(cause: str) -> Stop:
     )
 
 
-def _texts(table: Table) -> list[Texts]:
-    return [tuple(cell.name if cell else "" for cell in row.cells) for row in table.rows]
+def _texts(table: Table, columns: list[int]) -> list[Texts]:
+    return [tuple(row.text_at(column) for column in columns) for row in table.rows]
+
+
+def _entry_text(node: Node) -> Texts:
+    return node.name, node.attrs.get("href", ""), node.attrs.get("onclick", "")
 
 
 async def look_further(
@@ -125,29 +181,50 @@ async def look_further(
     walk = Walk(player, step)
     result: Found | Missing = missing
     while isinstance(result, Missing):
-        anchor = result.anchor
-        rows: list[Texts] = _texts(result.table) if result.table else [(str(player.session.screen.content),)]
-        if not await walk.onwards(result.table, anchor, rows):
+        table, anchor = result.table, result.anchor
+        if table and result.detail == OUT_OF_VIEW:
+            await walk.across(table)
+        elif table:
+            if not await walk.onwards(table, table.corner, _texts(table, _by_name(table))):
+                break
+        elif not (anchor and await walk.onwards(None, anchor, list(map(_entry_text, entries_like(anchor))))):
             break
         result = await look()
     return result
 
 
+def _by_name(table: Table) -> list[int]:
+    """Its columns in an order that does not depend on which were drawn first."""
+    return sorted(range(len(table.headings)), key=table.headings.__getitem__)
+
+
 async def read_table(player: "Player", step: Read, output: Output) -> list[dict[str, Any]]:
-    target, context = step.target, player.context
+    target, context, headings = step.target, player.context, list(output.columns)
     assert target is not None
-
-    def goal(screen: Screen) -> Table | Stop:
-        table = find_table(target, list(output.columns), screen, context)
-        stop = wrong_record(step.given, screen, context)
-        return stop or (not_found(step, table) if isinstance(table, Missing) else table)
-
     walk = Walk(player, step)
+
+    def goal(screen: Screen) -> Table | Missing | Stop:
+        if stop := wrong_record(step.given, screen, context):
+            return stop
+        table = find_table(target, headings, screen, context)
+        if isinstance(table, Table):
+            # Like an absent key, an empty table is believed only of a page that has finished loading.
+            return table if table.rows else Missing("no_such_key", table=table)
+        empty = table.reason == "absent" and not walk.rows and says_it_is_empty(step.output, headings, screen)
+        return table if empty else not_found(step, table)
+
     while True:
-        table = await player.race.until(goal, thorough=True)
-        columns = [find_column(table, heading, target, context) or 0 for heading in output.columns]
-        rows = [(*(row[i] if i < len(row) else "" for i in columns), *row) for row in _texts(table)]
-        if not await walk.onwards(table, None, rows):
+        found = await player.race.until(goal, thorough=True)
+        table = found if isinstance(found, Table) else found.table
+        if table is None:
+            break
+        if lacks_columns(table, headings, target, context):
+            await walk.across(table)
+            continue
+        columns = [find_column(table, heading, target, context) or 0 for heading in headings]
+        # The other columns tell rows apart, unless they come and go.
+        columns += [] if table.swept or unseen_sides(table) else _by_name(table)
+        if not await walk.onwards(table, table.corner, _texts(table, columns)):
             break
     return [
         {

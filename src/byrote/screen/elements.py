@@ -33,6 +33,19 @@ def is_block(tag: str, attrs: dict[str, str]) -> bool:
     return "@block" in attrs or (tag in BLOCK_TAGS and "@inline" not in attrs)
 
 
+def make_of(element: Element) -> tuple[str, str]:
+    return element[0], element[1].get("class", "")
+
+
+def is_empty(element: Element) -> bool:
+    return all(isinstance(child, str) and not child.strip() for child in element[3])
+
+
+def is_title(element: Element) -> bool:
+    classes = element[1].get("class", "").lower()
+    return element[0] in ("b", "strong") or "title" in classes or "head" in classes
+
+
 def descendants(element: Element) -> Iterator[Element]:
     for child in element[3]:
         if not isinstance(child, str):

@@ -12,12 +12,33 @@ _LOOK_BACK = 4  # nodes: a help link or a currency sign may stand between a labe
 def is_label(node: Node) -> bool:
     """Whether the markup or a colon says that this text names something else."""
     named = node.role == "rowheader" or node.tag in ("dt", "label") or node.name.endswith(":")
-    return named and node.role in TEXT_ROLES
+    return named and node.name != ":" and node.role in TEXT_ROLES
 
 
 def is_labelled_value(node: Node) -> bool:
     """Whether it surely has a label, rather than merely following other text."""
-    return bool(node.label) and (node.role == "cell" or is_label(node.page.nodes[node.index - 1]))
+    return bool(node.label) and (node.role == "cell" or is_label(label_of(node)))
+
+
+def label_of(node: Node) -> Node:
+    """The text that labels a value, past any spacers."""
+    index = node.index - 1 - node.gap
+    while index > 0 and not node.page.nodes[index].name.strip(":"):
+        index -= 1
+    return node.page.nodes[index]
+
+
+def _is_figure(node: Node) -> bool:
+    """An amount or a code such as S-1042, which is a value wherever it stands."""
+    digits = sum(map(str.isdigit, node.name))
+    return digits > 0 and (not has_letter(node.name) or (digits > 2 and " " not in node.name))
+
+
+def _label_text(label: Element) -> str:
+    """A label's words, without a link such as "Lost password" that stands among them."""
+    tag, attrs, handle, children = label
+    own = [child for child in children if isinstance(child, str) or child[0] != "a"]
+    return text_of((tag, attrs, handle, own)) or text_of(label)
 
 
 def _tidy(text: str) -> str:
@@ -60,7 +81,7 @@ class Labels:
         for element, inside in self.explicit:
             node = by_id.get(element[1].get("for", "")) or next(filter(_takes_label, inside), None)
             if node and not node.label:
-                node.label = text_of(element)
+                node.label = _label_text(element)
                 for part in inside:
                     part.names_field = part.role in TEXT_ROLES
         for node in fields:
@@ -120,10 +141,13 @@ class Labels:
             paired = label and (label.group is None or label.group.holds(node))
             if label and paired and not _takes_label(node) and not is_label(node):
                 node.label, node.gap = _tidy(label.name), len(blanks)
-                if not node.name.strip(":"):
+                if node.name == ":":
+                    node.label = ""
+                in_bare_row = node.role == "cell" and not is_label(label)
+                if not node.name.strip(":") or (in_bare_row and _is_figure(node)):
                     blanks.append(node)
                     continue
-                if blanks and is_label(label):  # they were spacers
+                if blanks and is_label(label) and blanks[0].tag != "br":  # they were spacers
                     node.gap = 0
                     for blank in blanks:
                         blank.label = ""

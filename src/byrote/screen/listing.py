@@ -9,6 +9,7 @@ TEXT_LIMIT = 12_000  # characters
 _LONGEST_NAME = 300
 _ROWS_SHOWN = 25
 _OPTIONS_SHOWN = 12
+_SEPARATORS = frozenset("|»·•/,")
 
 Ref = Callable[[Node], str]
 Mask = Callable[[str], str]  # applied before any text is cut, since half a secret would not be recognised
@@ -78,6 +79,8 @@ def as_text(nodes: list[Node], ref: Ref, mask: Mask, limit: int = TEXT_LIMIT) ->
 
 
 def _is_worth_showing(node: Node) -> bool:
+    if node.role == "text" and node.name in _SEPARATORS and not node.clickable:
+        return False
     return not node.names_field and bool(node.name or node.label or node.role not in TEXT_ROLES)
 
 
@@ -93,23 +96,30 @@ def _place(node: Node) -> object:
 
 def _row(members: list[Node], ref: Ref, mask: Mask) -> str:
     cells = []
+    clicks_anywhere = all(node.clickable for node in members)
     for _, run in groupby(members, lambda node: node.column):
         parts = list(run)
         if len(parts) > 1 and parts[0] is parts[0].cell and not any(p.role in TEXT_ROLES for p in parts[1:]):
             inner = " ".join(part.name for part in parts[1:] if part.value is None)
             parts = parts[1:] if inner == parts[0].name else parts
-        cells.append(" ".join(_node(part, ref, mask) for part in parts))
-    return f"| {' | '.join(cells)} |"
+        cells.append(" ".join(_node(part, ref, mask, clicks_anywhere) for part in parts))
+    return f"| {' | '.join(cells)} |" + " (clickable)" * clicks_anywhere
 
 
 def _cut(text: str) -> str:
     return text if len(text) <= _LONGEST_NAME else text[:_LONGEST_NAME] + "…"
 
 
-def _node(node: Node, ref: Ref, mask: Mask) -> str:
+def _node(node: Node, ref: Ref, mask: Mask, row_clicks: bool = False) -> str:
     name = _cut(mask(node.name))
     if node.role in TEXT_ROLES:
-        kind = " heading" if node.role == "heading" else " clickable" if node.clickable else ""
+        kind = (
+            " heading"
+            if node.role == "heading"
+            else " clickable"
+            if node.clickable and not row_clicks
+            else ""
+        )
         return f"[{ref(node)}{kind}] {name}".rstrip()
     kind = "password" if node.is_password else "file" if node.attrs.get("type") == "file" else node.role
     text = f'[{ref(node)} {kind} "{name}"'

@@ -30,7 +30,7 @@ class Node:
     group: Group | None = None
     within: str = ""  # the classes of the block around a control, which often carry its state
     label: str = ""
-    gap: int = 0  # blank cells between it and its label
+    gap: int = 0  # blanks and figures between it and its label
     clickable: bool = False
     names_field: bool = False  # it is the text that some field took as its label
 
@@ -66,9 +66,14 @@ class Node:
         return self.attrs.get("type", default).lower() in ("submit", "image")
 
     @property
+    def scrollers(self) -> list[Scroller]:
+        """The blocks around it that scroll, innermost first."""
+        return [each for each in self.page.scrollers if each.start <= self.index < each.end]
+
+    @property
     def cell(self) -> Node | None:
         """The data cell that this node is, or stands in."""
-        return self.row.cells[self.column] if self.row and self.column < len(self.row.cells) else None
+        return self.row.cell_at(self.column) if self.row else None
 
 
 @dataclass(slots=True, eq=False)
@@ -103,7 +108,16 @@ class Table:
     heading_rows: list[Row] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     footer_rows: list[Row] = field(default_factory=list)
-    scroller: Scroller | None = None
+    swept: bool = False  # it has been scrolled from side to side, so no column is missing
+
+    @property
+    def corner(self) -> Node:
+        """Its first cell of data, or else of headings."""
+        return next(filter(None, (self.rows or self.heading_rows)[0].cells))
+
+    @property
+    def scroller(self) -> Scroller | None:
+        return next(iter(self.corner.scrollers), None)
 
 
 @dataclass(slots=True, eq=False)
@@ -114,11 +128,19 @@ class Row:
     end: int = 0
     cells: list[Node | None] = field(default_factory=list)  # by column
 
+    def cell_at(self, column: int) -> Node | None:
+        return self.cells[column] if column < len(self.cells) else None
+
+    def text_at(self, column: int) -> str:
+        return cell.name if (cell := self.cell_at(column)) else ""
+
 
 @dataclass(frozen=True, slots=True)
 class Scroller:
     handle: int
     ways: str  # those that have more
+    start: int
+    end: int
 
 
 @dataclass(slots=True, eq=False)
@@ -130,4 +152,5 @@ class Page:
     controls: list[Node] = field(default_factory=list)  # fields, and things to press
     tables: list[Table] = field(default_factory=list)
     frames: list[tuple[int, str]] = field(default_factory=list)  # where each child frame's nodes belong
+    scrollers: list[Scroller] = field(default_factory=list)  # inner ones first
     busy: bool = False  # it says so itself, with aria-busy

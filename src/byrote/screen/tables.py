@@ -65,6 +65,12 @@ def column_names(rows: list[Row]) -> list[str]:
     return [" ".join(s) if lowest.count(name) > 1 else name for s, name in zip(stacks, lowest, strict=True)]
 
 
+def repeats_headings(row: Row) -> bool:
+    """Long reports show their headings again every so many rows, or at the foot."""
+    pairs = zip(row.cells, row.table.heading_rows[-1].cells, strict=False)
+    return all(cell and heading and cell.name == heading.name for cell, heading in pairs)
+
+
 def _first_rows(element: Element, limit: int, in_head: bool = False) -> list[tuple[Element, bool]]:
     rows: list[tuple[Element, bool]] = []
     for child in element[3]:

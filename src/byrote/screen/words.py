@@ -72,6 +72,11 @@ def says(text: str, vocabulary: frozenset[str]) -> bool:
     return not vocabulary.isdisjoint(words(text))
 
 
+def is_verb(text: str) -> bool:
+    """Whether it reads as a command, such as "View" or "Edit details", and so names no record."""
+    return len(text.split()) < 4 and says(text.partition(" ")[0], COMMITS | SEARCHES | {"select"})
+
+
 def signs_out(text: str) -> bool:
     return bool(_SIGN_OUT.search(" ".join(words(text))))
 

@@ -12,7 +12,7 @@ from byrote.locate.template import Context, has_token, names_in
 from byrote.screen.labels import is_label, is_labelled_value
 from byrote.screen.model import Node
 from byrote.screen.tree import Screen
-from byrote.screen.words import COMMITS, SEARCHES, has_digit, meaning, says, words
+from byrote.screen.words import COMMITS, SEARCHES, has_digit, is_verb, meaning, words
 from byrote.teach.journal import Acted, Journal, Reading, Taught
 from byrote.teach.reading import table_at, wording_around
 
@@ -43,7 +43,8 @@ class Describer:
                 continue
             typed |= self.journal.uses_secret(entry)
             used_input |= any(name in self.inputs for name in names_in(entry.value or ""))
-            submits = entry.verb in ("click", "press") or entry.navigated
+            posts_itself = typed and entry.requests and entry.node.name not in entry.after.texts  # a code box
+            submits = entry.verb in ("click", "press") or entry.navigated or posts_itself
             if submits and (entry.requests or not entry.screen.texts <= entry.after.texts):
                 if used_input and not typed and (end or not entry.node.form or len(entries) - index < 2):
                     break
@@ -117,7 +118,7 @@ class Describer:
                 for row in table.rows[:200]:
                     cells = [cell.name for cell in row.cells if cell]
                     if len(table.rows) == 1 or any(has_token(text, key) for key in keys for text in cells):
-                        texts += [text for text in cells if not _is_verb(text)]
+                        texts += [text for text in cells if not is_verb(text)]
                 wording += table.headings
             for node in page.nodes[:5000]:
                 if node.role == "textbox" and not node.row:
@@ -131,7 +132,8 @@ class Describer:
         ]
         texts += self._opened_names()
         found = {word for text in texts for word in words(text) if len(word) > 2 and not word.isdecimal()}
-        return frozenset(found - {word for text in wording for word in words(text)} - _SMALL_WORDS)
+        found -= {word for text in wording for word in words(text)}
+        return frozenset(found - _SMALL_WORDS - COMMITS - SEARCHES)
 
     def _opened_names(self) -> list[str]:
         """The names of links to one record that a search led to. Such a link is named after its record."""
@@ -143,7 +145,7 @@ class Describer:
             for entry in clicks
             if self.is_about_record(entry.node)
             and has_digit(entry.node.attrs.get("href", "").rstrip("/").rpartition("/")[2])
-            and not _is_verb(entry.node.name)
+            and not is_verb(entry.node.name)
             and not meaning(entry.node.name)
             & (meaning(entry.node.attrs.get("href", "")) | self.journal.hints)
             and any(entry.node.name in text for text in (*entry.after.texts, entry.after.title))
@@ -197,7 +199,3 @@ class Describer:
             section=example.wording(table.section) if twins else None,
             needs=("section",) if twins else (),
         )
-
-
-def _is_verb(text: str) -> bool:
-    return len(text.split()) < 4 and says(text.partition(" ")[0], COMMITS | SEARCHES)

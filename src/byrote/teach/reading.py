@@ -1,6 +1,6 @@
 """Take an output from the screen while teaching, and make sure that it can be found again."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from byrote.capability.formats import Formats
@@ -8,21 +8,37 @@ from byrote.capability.schema import Output, OutputType
 from byrote.capability.values import ValueType, read_cell, value_span
 from byrote.errors import UsageError
 from byrote.locate.example import Example
+from byrote.locate.grids import scroller_for, successor, unseen_sides
 from byrote.locate.template import ANY, escape, loosen
+from byrote.locate.text import text_at as whole_text
 from byrote.screen.model import Node, Table
+from byrote.screen.tree import Screen
 from byrote.screen.words import has_digit, meaning, plain
 from byrote.teach.journal import Reading
 
 
-def text_at(node: Node) -> str:
-    """A link's text is read with the rest of its cell, so that a sign beside it is not lost."""
+def text_at(node: Node, kind: str = "string") -> str:
     if node.is_password:
         raise UsageError("BAD_READ", "A password field is never read.")
-    return node.cell.name if node.cell and node.value is None and not node.label else node.text
+    return whole_text(node, kind)
+
+
+async def with_every_column(
+    node: Node, scroll: Callable[[Node, str], Awaitable[None]], screen: Callable[[], Screen]
+) -> Node:
+    """A cell of the same table, once a grid that draws only some columns has been scrolled to the rest."""
+    table = table_at(node)
+    for way in unseen_sides(table):
+        while scroller_for(table.corner, way):
+            await scroll(table.corner, way)
+            if (moved := successor(table, screen())) is None:
+                raise UsageError("BAD_READ", "The table changed while it was read. Observe it again.")
+            table = moved
+    return table.corner
 
 
 def table_at(node: Node) -> Table:
-    following = (table for table in node.page.tables if table.start > node.index)
+    following = (table for table in node.page.tables if table.end > node.index)
     table = node.row.table if node.row else next(following, None)
     if table is None or not any(table.headings):
         raise UsageError(
@@ -61,7 +77,7 @@ def wording_around(reading: Reading, example: Example) -> tuple[str, str | None]
     """The pattern that finds the node without its value, and the one that picks the value out of it."""
     assert reading.node is not None
     kind: OutputType = reading.output.type
-    text, part = text_at(reading.node), reading.part
+    text, part = text_at(reading.node, kind), reading.part
     span = (text.index(part), text.index(part) + len(part)) if part else None
     if span is None and kind not in ("table", "file", "string"):
         span = value_span(kind, text)
