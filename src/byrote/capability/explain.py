@@ -83,7 +83,7 @@ def _step_lines(number: int, step: Act | Read) -> Iterator[str]:
             notes.append(f"only if the fields of steps {_numbers(step.holds)} still hold their values")
         notes += [f"sends, once: {_brief(kind)}" for kind in step.writes]
         notes += [f"confirmed when {shown}" for shown in step.then]
-        notes.append(_read_back_text(step.read_back))
+        notes.append("only brings up the review page" if step.reviews else _read_back_text(step.read_back))
     yield from (f"      {note}" for note in notes)
 
 
@@ -100,7 +100,7 @@ def _read_back_text(read_back: ReadBack | None) -> str:
     way = read_back.capability or (
         f"steps {_numbers(read_back.path)}" if read_back.path else "the first page"
     )
-    return f"read back by {way}: {'; '.join(facts)}"
+    return f"read back by {way}: {'; '.join(facts) or 'the record is gone'}"
 
 
 def _outcome_lines(capability: Capability) -> Iterator[str]:

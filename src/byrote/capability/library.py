@@ -191,9 +191,10 @@ class Library:
 
 
 def _digest(capability: Capability, profile: Profile, callees: dict[str, Plan]) -> str:
-    """Covers all that decides what a run does. Where tenants live, and budgets, may change freely."""
+    """Covers all that decides what a run does. Addresses, budgets and pace may change freely."""
     shared = as_data(profile)
     shared.pop("budget", None)
+    shared.pop("pace", None)
     shared["tenants"] = {
         name: kept
         for name, tenant in shared["tenants"].items()

@@ -60,6 +60,13 @@ class Tenant(Strict):
     policy: Restrictions = Restrictions()
 
 
+class Pace(Strict):
+    """How hard one process may work the app, for each account. Legacy apps are fragile."""
+
+    sessions: int = Field(4, ge=1, le=64, description="Runs at once.")
+    runs_per_second: float | None = Field(None, gt=0)
+
+
 class KnownScreen(Strict):
     kind: ScreenKind
     text: str
@@ -76,4 +83,5 @@ class Profile(Strict):
     formats: Formats = Formats()
     policy: Policy = Policy()
     budget: Budget = Budget()
+    pace: Pace = Pace()
     tenants: dict[Slug, Tenant] = Field(min_length=1)

@@ -91,6 +91,10 @@ class Ledger:
         claim = self._hold(identity, earlier["run_id"], dict(states), dict(notes))
         return Unsettled(claim, earlier["run_id"], earlier["key"], notes, states)
 
+    def may_have_written(self, key: str) -> bool:
+        with self._database.transaction() as connection:
+            return _find(connection, writes.c.key == key, writes.c.effect != "none") is not None
+
     def unsettled(self) -> list[UnsettledWrite]:
         """The writes that wait for a person, oldest first. Those of live runs are left out."""
         query = writes.select().where(writes.c.effect == "unsettled").order_by(writes.c.changed)

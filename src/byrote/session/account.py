@@ -7,18 +7,36 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from time import monotonic
 
+from byrote.capability.profile import Pace
 from byrote.errors import Stop
 from byrote.guard.private import private_dir
 
-MOST_AT_ONCE = 4  # sessions for one account; legacy apps are fragile
 _LOCKOUT_SECONDS = 900
 
 
 class Account:
     def __init__(self) -> None:
-        self.turns = asyncio.Semaphore(MOST_AT_ONCE)
+        self._vacancy = asyncio.Condition()
+        self._running = 0
+        self._next_start = 0.0
         self._signing_in = asyncio.Lock()
         self._refused_until = 0.0
+
+    @asynccontextmanager
+    async def turn(self, pace: Pace) -> AsyncIterator[None]:
+        async with self._vacancy:
+            await self._vacancy.wait_for(lambda: self._running < pace.sessions)
+            self._running += 1
+        try:
+            if pace.runs_per_second:
+                start = max(monotonic(), self._next_start)
+                self._next_start = start + 1 / pace.runs_per_second
+                await asyncio.sleep(start - monotonic())
+            yield
+        finally:
+            self._running -= 1
+            async with self._vacancy:
+                self._vacancy.notify()
 
     def refuse(self) -> None:
         self._refused_until = monotonic() + _LOCKOUT_SECONDS

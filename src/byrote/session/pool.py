@@ -1,11 +1,13 @@
 """Warm sessions, each lent to one run at a time and never shared between tenants or credentials."""
 
+from asyncio import CancelledError
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
+from byrote.errors import Stop
 from byrote.guard.redact import Redactor
 from byrote.session.account import Account, alone_on
 from byrote.session.session import Opener, Session
@@ -48,7 +50,7 @@ class Pool:
         who = _who(site, credentials)
         key = (who, engine, site.starts, site.tenant.network, site.rules.origins, site.rules.limits_routes)
         site = replace(site, account=self._accounts[who])
-        async with site.account.turns, AsyncExitStack() as stack:
+        async with site.account.turn(site.profile.pace), AsyncExitStack() as stack:
             if site.profile.sign_out:
                 user = f"{place_of(site.url)} {sorted(site.tenant.secrets.items())}"
                 await stack.enter_async_context(alone_on(user, site.state_dir, seconds))
@@ -58,11 +60,13 @@ class Pool:
                 session = Session(site, redactor)
                 await session.connect(self.opener(engine))
             session.site, session.redactor = site, redactor
-            kept = False
             try:
                 yield session
-                kept = session.last_task is not None
+            except (Stop, CancelledError):  # a business outcome leaves the session in good order
+                session.last_task = None
+                raise
             finally:
+                kept = session.last_task is not None
                 session.rest()
                 if kept:
                     self._idle.append((key, session))

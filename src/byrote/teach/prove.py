@@ -77,7 +77,12 @@ class Prover:
         journal = self._journal
         candidates = routes(journal, Describer(journal, self._drive.formats).sign_in_length())
         for route in candidates:
-            draft = draft_of(self._drive, route, self._library, name, description)
+            try:
+                draft = draft_of(self._drive, route, self._library, name, description)
+            except UsageError:
+                if route is candidates[-1]:
+                    raise
+                continue  # the shortcut left out something that a longer way has
             await self._replayer.pool.forget(draft.plan.profile.name)
             result, _ = await self._try(draft, journal.examples)
             taught = {

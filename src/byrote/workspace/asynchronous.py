@@ -16,6 +16,7 @@ from byrote.session.pool import Engine, Pool
 from byrote.workspace.folder import STATE, workspace_root
 
 if TYPE_CHECKING:
+    from byrote.batch.run import Manner, Summary
     from byrote.ledger.ledger import UnsettledWrite
     from byrote.teach.prove import Saved
     from byrote.workspace.teaching import AsyncDrive, Discovery, Setting
@@ -78,6 +79,30 @@ class AsyncWorkspace:
                 status="failure", run_id="", capability=name, version=version, engine="none", error=error
             )
         return await self.replayer.call(plan, inputs or {}, options).result()
+
+    async def batch(
+        self,
+        name: str,
+        rows: str | Path,
+        out: str | Path,
+        engine: EngineChoice = "auto",
+        *,
+        tenant: str | None = None,
+        url: str | None = None,
+        key: str | None = None,
+        dry_run: bool = False,
+        **manner: "Unpack[Manner]",
+    ) -> "Summary":
+        """Run a capability for each row of a CSV, xlsx or JSON Lines file, and write the results to `out`.
+
+        No row's write is made twice, however often the batch is run, until it is given a new `key`.
+        """
+        from byrote.batch.run import run_batch
+
+        options = Options(engine_for(engine), tenant, url, key, dry_run=dry_run)
+        return await run_batch(
+            self.replayer, self.library.approved(name), Path(rows), Path(out), options, manner
+        )
 
     async def drive(
         self, url: str, params: Mapping[str, object] | None = None, **setting: "Unpack[Setting]"

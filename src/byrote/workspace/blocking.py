@@ -77,6 +77,7 @@ class Workspace(Blocking):
             self._loop.close()
 
     replay = blocking(AsyncWorkspace.replay)
+    batch = blocking(AsyncWorkspace.batch)
     discover = blocking(AsyncWorkspace.discover)
     outcome = blocking(AsyncWorkspace.outcome)
     check = blocking(AsyncWorkspace.check)

@@ -1,0 +1,1 @@
+"""Run a capability over the rows of a file."""
