@@ -50,7 +50,7 @@ class Calendar:
     def arrows(self, forward: bool) -> list[Node]:
         """What turns it one way, by a month or by more. A form's own buttons never do."""
         pattern = _FORWARD if forward else _BACK
-        near = [n for n in self._frame if len(n.name) < 40 and n.value is None and n is not n.cell]
+        near = [n for n in self._frame if len(n.name) < 40 and n.value is None and not _only_wraps(n)]
         named = [n for n in near if pattern.search(n.name)]
         styled = [n for n in near if n.clickable and pattern.search(n.attrs.get("class", ""))]
         return [n for n in named or styled if not (n.submits or n.disabled)][:2]
@@ -61,6 +61,11 @@ class Calendar:
         is_day = node.name.isdecimal() and any(abs(node.index - day.index) < 2 for day in self.days)
         shows_month = node in self.head and bool(month_in(node.text) or _YEAR.fullmatch(node.text))
         return is_day or shows_month or node in (*self.arrows(True), *self.arrows(False))
+
+
+def _only_wraps(node: Node) -> bool:
+    """A cell, such as the one around an arrow's link, that the next node stands in."""
+    return any(other.cell is node for other in node.page.nodes[node.index + 1 : node.index + 2])
 
 
 def month_in(text: str) -> int | None:

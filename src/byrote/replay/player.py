@@ -19,8 +19,10 @@ from byrote.guard.budget import Meter
 from byrote.guard.private import private_dir, write_private
 from byrote.locate.shown import OPENED
 from byrote.locate.target import Found, Missing
-from byrote.locate.template import Binding, Context, pick
+from byrote.locate.template import Binding, Context, names_in, pick
+from byrote.locate.text import text_at
 from byrote.replay.checkpoint import changed_entry, field_of, located, not_found, wrong_record
+from byrote.replay.jumping import has_jumped, may_be_jumped
 from byrote.replay.paging import look_further, read_table
 from byrote.replay.permits import Permits
 from byrote.replay.race import Race, Sequel
@@ -28,7 +30,7 @@ from byrote.replay.report import Answered, Report
 from byrote.screen.messages import says_busy
 from byrote.screen.model import Node
 from byrote.screen.tree import Screen
-from byrote.session.entries import options_for, with_date_format
+from byrote.session.entries import also_spelled, options_for, with_date_format
 from byrote.session.picker import operate
 from byrote.session.session import NO_INPUT, Permit, Session
 
@@ -75,6 +77,10 @@ class Player:
                 index += skipped
                 if skipped:
                     continue
+            following = steps[index + 1][1] if index + 1 < len(steps) else None
+            if may_be_jumped(step, following) and await has_jumped(self, step, following):
+                index += 1
+                continue
             if isinstance(step, Read):
                 await self._read(number or 0, step)
             elif step.effect == "write":
@@ -138,6 +144,7 @@ class Player:
             self._require_fresh()
             found = await look_further(self, step, found, lambda: self.race.until(goal, thorough=True))
         if isinstance(found, Found):
+            self.report.reached.append((step, found, self.session.screen))
             return found
         assert step.target is not None
         if not step.target.keys or (step.target.row and not all("{" in t for t in step.target.row.values())):
@@ -186,6 +193,8 @@ class Player:
                     raise Stop(stop.code, f"Could not use {step.target}. {stop.message}") from None
                 self.session.permit, self.session.requests = earlier
                 await self.session.surface.changed(0.1)
+        for name in names_in(value) if step.date_format else ():
+            self.context.values[name] = also_spelled(self.context.values[name], context.values[name])
         self.race.sequel = Sequel(number, step, node, before, list(step.dialogs))
         if step.do == "fill" and not step.keep_focus:
             await self.session.blur()
@@ -216,7 +225,8 @@ class Player:
             value = await read_table(self, step, output)
         else:
             found = await self.reach(step, thorough=True)
-            text = pick(step.pick, found.node.text) if step.pick else found.node.text
+            shown = text_at(found.node, output.type)
+            text = pick(step.pick, shown) if step.pick else shown
             if text is None:
                 raise Stop("BAD_VALUE", f'{step.output} is no longer worded "{step.pick}".')
             try:

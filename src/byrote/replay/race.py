@@ -69,7 +69,7 @@ class Race:
             sequel.raise_if_broken(session, awaited or [])
             if not self.signing_in:
                 self._signs.raise_if_unauthorised(awaited or [r for r in session.requests if r.navigation])
-            if await self._cleared_notice(screen) or (silent and await self._clicked_again(watch, 1)):
+            if await self._cleared_notice(screen) or (silent and await self._woke_handler(watch, 1)):
                 continue
             verdict = goal(screen)
             listed = isinstance(verdict, Found) and "row key" in verdict.by
@@ -85,10 +85,12 @@ class Race:
                 self._reached(watch, awaited)
                 return verdict
             if watch.quiet and stop.code != "TIMEOUT":
+                if stop.code == "TARGET_NOT_FOUND" and await self._reopened_menu(watch, goal):
+                    continue
                 self._raise_if_answered(stop, screen, awaited)
             self.turned_down = bool(awaited) and turns_down(screen, sequel.before)
             stuck = watch.stuck_for(0 if refused else _BRIEF if self.turned_down else self.grace)
-            if stuck and (awaited or watch.expired or not await self._clicked_again(watch, 2)):
+            if stuck and (awaited or watch.expired or not await self._woke_handler(watch, 2)):
                 raise self._explained(stop, screen)
 
     async def _settled(self, watch: Watch, thorough: bool) -> tuple[Screen, list[Request] | None]:
@@ -168,18 +170,27 @@ class Race:
         self._report.recovered("notice", f'Cleared the notice "{met[1].name}".')
         return True
 
-    async def _clicked_again(self, watch: Watch, most_repeats: int) -> bool:
-        """Repeat a click that only reads and did nothing: its handler may have come late."""
-        sequel, session = self.sequel, self._session
-        if not sequel.step or sequel.reached or sequel.repeats >= most_repeats:
+    async def _woke_handler(self, watch: Watch, most_repeats: int) -> bool:
+        """Repeat a click that did nothing: its handler may have come late."""
+        idle = self.sequel.repeats < most_repeats and self.sequel.did_nothing(self._session)
+        return idle and await self._clicked_again(watch, "did nothing")
+
+    async def _reopened_menu(self, watch: Watch, goal: Callable[[Screen], object]) -> bool:
+        """Repeat a click that hid the very control it was taught to show."""
+        sequel = self.sequel
+        if not (sequel.repeatable and sequel.before and sequel.shut_a_menu(self._session.screen)):
             return False
-        sequel.repeats += 1
-        again = sequel.did_nothing(session) and find(sequel.step.target, session.screen, self._context)
-        if not isinstance(again, Found):
+        return not isinstance(goal(sequel.before), Stop) and await self._clicked_again(watch, "shut its menu")
+
+    async def _clicked_again(self, watch: Watch, because: str) -> bool:
+        session, step = self._session, self.sequel.repeatable
+        again = step and find(step.target, session.screen, self._context)
+        if not (step and isinstance(again, Found)):
             return False
+        self.sequel.repeats += 1
         await session.act("click", again.node, "", self._context, session.permit)
         watch.be_patient()
-        self._report.recovered("repeated_click", f"A click on {sequel.step.target} did nothing.")
+        self._report.recovered("repeated_click", f"A click on {step.target} {because}.")
         return True
 
     def _raise_if_answered(self, stop: Stop, screen: Screen, awaited: list[Request] | None) -> None:

@@ -10,6 +10,7 @@ from byrote.screen.messages import headline
 from byrote.screen.model import Node
 from byrote.screen.request import Request
 from byrote.screen.tree import Screen
+from byrote.screen.words import has_letter
 from byrote.session.session import Session, summary
 
 _UNREACHED = {
@@ -36,6 +37,12 @@ class Sequel:
     def pace(self) -> str:
         return self.step.pace if self.step else "prompt"
 
+    @property
+    def repeatable(self) -> Act | None:
+        """The step, if it is a click that only reads and has not yet led anywhere."""
+        step = self.step
+        return step if step and step.do == "click" and step.effect == "read" and not self.reached else None
+
     def awaited(self, requests: list[Request], context: Context) -> list[Request] | None:
         """The first request of each kind that the step was taught to send; None if it sent none."""
         if self.step is None or not (self.step.sends or self.step.writes):
@@ -52,11 +59,15 @@ class Sequel:
         return bool(self.alert) or (blocked and not any(200 <= r.status < 300 for r in session.requests))
 
     def did_nothing(self, session: Session) -> bool:
-        """Whether this is a click that only reads, and has left no trace."""
-        if self.step is None or self.before is None or self.step.do != "click" or self.step.effect == "write":
+        traces = [r for r in session.requests if r.navigation] or self.alert or session.blocked
+        return not traces and self.before is not None and session.screen.content == self.before.content
+
+    def shut_a_menu(self, screen: Screen) -> bool:
+        """Whether it only took things away, as a click does on a menu that the app had left open."""
+        if self.before is None or self.repeats:
             return False
-        own = [r for r in session.requests if r.navigation] or self.alert or session.blocked
-        return not own and session.screen.content == self.before.content
+        worded = {text for text in screen.texts if has_letter(text)}
+        return worded <= self.before.texts and len(screen.nodes) < len(self.before.nodes)
 
     def raise_if_broken(self, session: Session, awaited: list[Request]) -> None:
         loads = [request for request in session.requests if request.navigation]

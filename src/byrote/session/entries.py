@@ -49,6 +49,12 @@ def with_date_format(template: str, pattern: str | None, context: Context) -> Co
     return replace(context, values=context.values | dict.fromkeys(names_in(template), spelled))
 
 
+def also_spelled(binding: Binding, other: Binding) -> Binding:
+    """A value that is typed as before, and now recognised in another spelling too."""
+    spellings = tuple(dict.fromkeys((*binding.spellings, *other.spellings)))
+    return Binding(binding.text, spellings, lambda shown: shown == other.text or binding.means(shown))
+
+
 def options_for(template: str, node: Node, context: Context) -> list[str]:
     """The options that a taught choice means. Punctuation counts if it can, as between < and <=."""
     options = list(dict.fromkeys(node.options))

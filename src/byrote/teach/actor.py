@@ -7,8 +7,10 @@ from byrote.capability.steps import Effect
 from byrote.errors import Stop, UsageError
 from byrote.guard.effects import Judgement
 from byrote.locate.calendar import calendars
+from byrote.locate.grids import scroller_for, widen
 from byrote.screen.model import TOGGLE_ROLES, Node
 from byrote.screen.tree import ACCEPT, REPLY, Screen
+from byrote.screen.words import says
 from byrote.session.entries import holds_entry, is_on, same_element, with_date_format
 from byrote.session.picker import operate
 from byrote.session.session import Session, Way, summary
@@ -22,6 +24,7 @@ from byrote.teach.referee import Referee, opening_permit
 from byrote.teach.values import Values
 
 _PATIENCE = 4.0  # seconds; a teacher would rather wait than see half a page
+_WHO = frozenset("user username userid login logon email mail operator company tenant domain".split())
 _TO_CLEAR = 2.0  # seconds for whatever covers a control to fade
 
 
@@ -92,6 +95,9 @@ class Actor:
         acted = [e for e in (*journal.entries, entry) if isinstance(e, Acted)]
         here = [e for e in acted if e.node.page.document.id == entry.node.page.document.id]
         typed = [i for i, e in enumerate(here) if journal.uses_secret(e)]
+        if journal.secrets and not journal.has_results and not any(map(journal.uses_secret, acted)):
+            filled = [e.node for e in here if e.verb == "fill"]  # the first of two sign-in pages
+            return bool(filled) and all(says(f"{n.name} {n.attrs.get('name', '')}", _WHO) for n in filled)
         if not typed or journal.has_results:
             return False
         return not any(e.requests and e.verb != "fill" for e in here[typed[-1] + 1 : -1])
@@ -117,13 +123,15 @@ class Actor:
         self._conclude()
 
     async def scroll(self, node: Node, way: str) -> None:
-        scroller = node.row.table.scroller if node.row else None
+        scroller, before = scroller_for(node, way), self._session.screen
         if scroller is None or way not in get_args(Way):
             raise UsageError("BAD_ACTION", "Give a cell of a grid that scrolls, and up, down, left or right.")
         self.last = None
         handle = Handle(node.page.document.id, scroller.handle)
         await self._session.scroll(handle, cast(Way, way), opening_permit)
         await self.settle()
+        if way in ("left", "right"):
+            widen(self._session.screen, before)
 
     def _conclude(self) -> None:
         """Close the last entry, or take it back if it was declined or held back."""

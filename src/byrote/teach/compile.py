@@ -9,12 +9,13 @@ from byrote.guard.effects import is_harmless
 from byrote.guard.kinds import kind_of
 from byrote.locate.example import Example
 from byrote.locate.target import Target
-from byrote.locate.template import loosen, names_in
+from byrote.locate.template import Context, loosen, names_in
 from byrote.replay.checkpoint import field_of
 from byrote.screen.model import TOGGLE_ROLES, Node
 from byrote.screen.request import Request
 from byrote.session.entries import holds_entry, same_element, with_date_format
 from byrote.teach.describing import Describer
+from byrote.teach.entering import suggestion_pattern
 from byrote.teach.identity import Identity
 from byrote.teach.journal import ISO_DATE, Acted, Journal, Marked, Reading, Taught
 from byrote.teach.reading import wording_around
@@ -92,9 +93,11 @@ class Compiler:
         if identity.wrote:  # such steps must also work before the write, so they know only the record's keys
             context = context.only(identity.submitted)
         example = self.describer.example(entry, context=context)
-        target = self.describer.target(entry, context)
-        step = self._bare_act(entry, target, example, self.task[index + 1 : index + 2])
         earlier = self.task[index - 1] if index else None
+        target = self.describer.target(entry, context)
+        if target and (entry.node.role == "option" or (isinstance(earlier, Acted) and earlier.keep_focus)):
+            target = _as_suggested(target, entry.node, context)
+        step = self._bare_act(entry, target, example, self.task[index + 1 : index + 2])
         new_page = not isinstance(earlier, Acted) or bool(earlier.requests) or earlier.verb not in ENTERING
         checked = entry.effect == "write" or (new_page and example.about_record)
         entered = self._entered_before(index)
@@ -176,6 +179,18 @@ def _as_chosen(target: Target) -> Target:
     field = target.field if target.role == "radio" or target.choice else None
     return Target(
         **target.model_dump() | dropped | {"field": field, "unlike": (), "needs": ("field",) * bool(field)}
+    )
+
+
+def _as_suggested(target: Target, node: Node, context: Context) -> Target:
+    """Suggestions all begin alike, so only the input and the figures around it may tell the right one."""
+    if not names_in(target.name or "") or target.in_row:
+        return target
+    name = suggestion_pattern(node.name, context)
+    return (
+        Target(role=target.role, name=name, frame=target.frame)
+        if context.matches(name, node.name)
+        else target
     )
 
 

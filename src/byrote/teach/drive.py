@@ -101,17 +101,18 @@ class Drive:
         if value is None and verb in _NEEDS_VALUE:
             raise UsageError("BAD_ACTION", f"{verb} needs a value: the {_NEEDS_VALUE[verb]}.")
         before = await self._actor.refresh()
-        node = self.refs.node(ref, before)
-        self.meter.spend(steps=1)
-        actor, typed = self._actor, ""
-        if before.dialog:
-            await actor.answer(node, value, effect)
-        elif verb == "scroll":
-            await actor.scroll(node, value or "down")
-        else:
-            entry = Acted(verb, _usable(node, verb), before, before, None, intent, optional, list(key))
-            await actor.act(entry, value, effect)
-            typed = f" {entry.value}" if entry.value else ""
+        with self.progress.noting_errors():
+            node = self.refs.node(ref, before)
+            self.meter.spend(steps=1)
+            actor, typed = self._actor, ""
+            if before.dialog:
+                await actor.answer(node, value, effect)
+            elif verb == "scroll":
+                await actor.scroll(node, value or "down")
+            else:
+                entry = Acted(verb, _usable(node, verb), before, before, None, intent, optional, list(key))
+                await actor.act(entry, value, effect)
+                typed = f" {entry.value}" if entry.value else ""
         if actor.last and actor.last[0].effect == "write" and not self.screen.dialog:
             self.log.event("write", step=self.progress.steps + 1, state="sent")
         self.progress.note((verb, node.role, node.name, value), before, self.screen)
@@ -144,11 +145,13 @@ class Drive:
             output, found = Output(type="file"), self.session.surface.downloads[-1].name
         elif type == "table":
             node = self.refs.node(ref, screen)
+            node = await reading.with_every_column(node, self._actor.scroll, lambda: self.screen)
+            screen = self.screen
             output = reading.table_output(reading.table_at(node), columns)
             found = reading.table_value(reading.table_at(node), output, self.formats)
         else:
             node = self.refs.node(ref, screen)
-            found = read_value(type, reading.checked_part(reading.text_at(node), value), self.formats)
+            found = read_value(type, reading.checked_part(reading.text_at(node, type), value), self.formats)
         output = output.model_copy(update={"sensitive": sensitive})
         entry = Reading(name, output, node, screen, found, value, intent, list(key))
         target = Describer(journal, self.formats).check(entry)

@@ -59,6 +59,17 @@ def choice_for(template: str, node: Node, context: Context) -> tuple[str, str]:
     return option, loose.replace("{chosen}", template)
 
 
+def suggestion_pattern(text: str, context: Context) -> str:
+    """A suggestion's inputs, with holes for the rest. Punctuation that sets an input apart is kept."""
+    parts = re.split(r"(\{\w+\})", context.generalise(text))
+
+    def loose(part: str, follows_input: bool) -> str:
+        mark = re.match(r" ?[-–—(\[<|,:·]", part) if follows_input and has_letter(part) else None
+        return mark[0] + ANY if mark else _around(part, keeps_words=False)
+
+    return "".join(part if i % 2 else loose(part, i > 0) for i, part in enumerate(parts))
+
+
 def _is_the_choice(name: str, option: str, context: Context) -> bool:
     """Whether an input picks this option, as against being a part of each one's account number."""
     return (

@@ -79,6 +79,13 @@ function scrollFact(element) {
   return ways && fact("@scroll", ways.trim());
 }
 
+// A long page has more to show further down only if a script waits for that.
+function windowScrollFact() {
+  const heard = (handlers.get(window) | handlers.get(document) | handlers.get(document.body)) & SCROLL;
+  const listens = heard || window.onscroll || document.onscroll;
+  return listens && document.scrollingElement ? scrollFact(document.scrollingElement) : "";
+}
+
 // The elements that a style rule such as `li:hover > ul { display: block }` makes into menus.
 function hoverMenus() {
   const menus = new Map(); // hidden element -> the selector of the ancestor that reveals it
@@ -211,6 +218,7 @@ function walk(path) {
       if (!GRID_PARTS.has(tag) && !CHILDLESS.has(tag) && /auto|scroll/.test(style.overflow))
         facts += scrollFact(element);
     }
+    if (tag === "html") facts += windowScrollFact();
     if (native) controls++;
     const block = !/^(inline|contents|ruby|math)/.test(display);
     if (block !== BLOCKS.has(tag) && tag !== "iframe") facts += fact(block ? "@block" : "@inline");

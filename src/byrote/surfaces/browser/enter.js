@@ -113,12 +113,26 @@ function upload(element, file) {
   return isFileInput(input) ? disabled(input) || attach(input, file) : '"not a file input"';
 }
 
-async function scroll(element, way) {
-  const share = way === "up" || way === "left" ? -0.8 : 0.8;
+// How far down the rows go that are drawn without a break. Those need not be scrolled past one by one.
+function drawnDepth(element) {
+  const from = element === document.scrollingElement ? 0 : element.getBoundingClientRect().top;
+  const tops = [];
+  for (const row of element.querySelectorAll("tr, [role=row], li"))
+    tops.push(row.getBoundingClientRect().top - from);
+  let depth = 0;
+  for (const top of tops.sort((a, b) => a - b))
+    if (top > depth && top - depth <= element.clientHeight) depth = top;
+  return depth;
+}
+
+async function scroll(block, way) {
+  const element = block === document.documentElement ? document.scrollingElement : block;
+  const height = 0.8 * element.clientHeight,
+    width = 0.8 * element.clientWidth;
   const by =
-    way === "up" || way === "down"
-      ? { top: share * element.clientHeight }
-      : { left: share * element.clientWidth };
+    way === "down"
+      ? { top: Math.max(height, drawnDepth(element) - 0.2 * element.clientHeight) }
+      : { up: { top: -height }, left: { left: -width }, right: { left: width } }[way];
   element.scrollBy({ ...by, behavior: "instant" });
   (await nextFrame(), await nextFrame()); // the page hears of it on the next frame, and often draws on the one after
   return DONE;

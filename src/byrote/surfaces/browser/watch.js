@@ -17,8 +17,9 @@ const CHANGES = `input change reset scroll resize load error toggle focusin focu
   keyup hashchange transitionrun transitionend transitioncancel animationstart animationend`.split(/\s+/);
 const CLICK = 1,
   HOVER = 2,
-  KEYS = 4;
-const HANDLERS = new Map();
+  KEYS = 4,
+  SCROLL = 8;
+const HANDLERS = new Map([["scroll", SCROLL]]);
 for (const type of ["click", "mousedown", "mouseup", "pointerdown"]) HANDLERS.set(type, CLICK);
 for (const type of ["mouseover", "mouseenter", "pointerover", "pointerenter"]) HANDLERS.set(type, HOVER);
 for (const type of ["keydown", "keypress", "keyup", "beforeinput", "textInput"]) HANDLERS.set(type, KEYS);
@@ -110,6 +111,7 @@ after(EventTarget.prototype, "addEventListener", (target = window, given) => {
   handlers.set(target, handlers.get(target) | kind);
   touch();
 });
+after(IntersectionObserver.prototype, "observe", () => handlers.set(window, handlers.get(window) | SCROLL));
 after(Element.prototype, "attachShadow", (host, _, root) => {
   shadows.set(host, root);
   touch();
@@ -122,6 +124,14 @@ after(window, "fetch", async (_, given, answer) => {
     await (await answer).clone().body?.pipeTo(new WritableStream());
   } catch {}
 });
+// The page goes on working with a body after the network has finished with it.
+for (const name of ["json", "text", "blob", "arrayBuffer"]) {
+  after(Response.prototype, name, (_, given, body) => {
+    const done = () => timers.delete(body) && wake();
+    timers.set(body, { began: now() });
+    body.then(done, done);
+  });
+}
 for (const name of ["clearTimeout", "clearInterval"])
   after(window, name, (_, given) => timers.delete(given[0]) && wake());
 
@@ -148,6 +158,7 @@ window.setTimeout = function (action, delay, ...given) {
   watch();
   const cause = shared.timer;
   const timer = { began: cause?.began ?? now(), link: cause ? cause.link + 1 : 1 };
+  timer.setsUp = !cause && document.readyState !== "complete"; // it matters even after the next action
   timer.counts = timer.link <= CHAIN_LINKS && !(polls.get(wait) >= CHAIN_LINKS);
   const begin = () => {
     if (observer.takeRecords().length) touch();
@@ -155,7 +166,7 @@ window.setTimeout = function (action, delay, ...given) {
     if (wait >= POLL_DELAY && !cause) polls.set(wait, (polls.get(wait) ?? 0) + 1);
     // The timer stays to blame through the promises and observers that it sets off.
     scheduler.postTask(() => shared.timer === timer && (shared.timer = null), { priority: "user-blocking" });
-    if (timers.delete(id) && timer.began >= actedAt) wake();
+    if (timers.delete(id) && (timer.setsUp || timer.began >= actedAt)) wake();
   };
   const id = setTimeout(() => {
     begin();
@@ -169,7 +180,7 @@ window.setTimeout = function (action, delay, ...given) {
 function timersPending(since) {
   if (since !== actedAt) polls.clear();
   actedAt = since;
-  for (const timer of timers.values()) if (timer.began >= since) return true;
+  for (const timer of timers.values()) if (timer.setsUp || timer.began >= since) return true;
   for (const animation of finiteAnimations()) {
     const began = animation.startTime === null ? now() : now() - (performance.now() - animation.startTime);
     if (began >= since - 20) return true; // an animation is dated from the frame before it
