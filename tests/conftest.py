@@ -2,6 +2,7 @@ import pytest
 
 import byrote
 from byrote.practice import PASSWORD, PracticeApp
+from tests.desk import desk, shared_workspace  # noqa: F401
 
 
 @pytest.fixture
