@@ -128,5 +128,5 @@ def test_runs_leave_no_objects_behind(workspace, office, engine):
         return len(gc.get_objects())
 
     teach(workspace, office.url())
-    before = objects_after(10)
-    assert objects_after(40) - before < 200
+    before = objects_after(6)
+    assert objects_after(30) - before < 150

@@ -51,10 +51,12 @@ def test_nothing_that_a_page_sends_by_itself_reaches_a_forbidden_origin(workspac
     teach(workspace, office.url())
     there = forbidden.url()
     office.pages["/hop"] = redirect(there)
-    office.extra = f"""<img src={there}><img src=hop><iframe src={there}></iframe><script src={there}></script>
+    office.extra = f"""<img src={there}><img src=hop><iframe src={there}></iframe>
+    <script src={there}></script>
     <link rel=stylesheet href={there}><link rel=prefetch href={there}><script>
     navigator.sendBeacon('{there}', 'x'); fetch('{there}', {{mode: 'no-cors'}}); fetch('hop');
-    new WebSocket('{there.replace("http", "ws")}'); new EventSource('{there}'); open('{there}'); open('hop');
+    new WebSocket('{there.replace("http", "ws")}'); new EventSource('{there}');
+    open('{there}'); open('hop');
     </script>"""
     assert answer(replay(workspace, engine="browser")) == "-45.10"
     assert office.to("/hop")

@@ -38,6 +38,15 @@ def test_a_second_capability_shares_the_profile(workspace, office, first, second
     assert [answer(replay(workspace, name=name)) for name in ("balance", "again")] == ["-45.10"] * 2
 
 
+def test_a_deep_link_shares_a_sign_in_whose_form_gains_a_field(workspace, office):
+    earlier = teach(workspace, office.url("/login"))
+    office.signed_out = lambda hit: office.login_page.replace(
+        "<button", "<input type=hidden name=back value=x><button"
+    )
+    assert teach(workspace, office.url("/desk"), "again").profile == earlier.profile
+    assert (answer(replay(workspace, name="again")), office.attempts[-1]["back"]) == ("-45.10", "x")
+
+
 @pytest.mark.parametrize("folder", ["", "/south"])
 def test_two_apps_on_one_host_keep_apart(workspace, office, branch, folder):
     office.mount(folder)
@@ -81,6 +90,17 @@ def test_url_replaces_the_page_that_teaching_started_from(workspace, office, bra
         branch.hits.clear()
         assert answer(replay(workspace, name=name, url=branch.url(given))) == "7.77", given
         assert ((branch.hits[0].path, branch.hits[0].query), office.hits) == (opened, [])
+
+
+def test_url_for_a_start_whose_path_holds_an_input(workspace, office, branch):
+    for site, folder in ((office, ""), (branch, "/north")):
+        site.pages |= {f"{folder}/accounts/{key}": site.record(key) for key in site.balances}
+    teacher = start(workspace, office.url("/accounts/4711"), secrets=[])
+    teacher.read("balance", "120.50", "money")
+    assert keep(workspace, teacher).capability.start == "accounts/{account}"
+    for given in ("/north/", "/north/accounts/4711"):
+        assert answer(replay(workspace, url=branch.url(given))) == "7.77"
+    assert answer(replay(workspace, url=office.origin)) == "-45.10"
 
 
 def test_a_tenant_has_its_own_secrets_and_can_only_tighten(workspace, office, branch, monkeypatch):

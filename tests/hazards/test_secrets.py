@@ -108,7 +108,8 @@ def test_pictures_are_the_same_whatever_is_private_on_the_page(workspace, office
     def picture(secret, card, public):
         monkeypatch.setenv("BYROTE_SECRET_PASSWORD", secret)
         office.pages["/open"] = (
-            f"<tt><p>Key <b>{secret}</b><p>{card}<p><input value={secret}><p>{public}<p><a href=open>Again</a>"
+            f"<tt><p>Key <b>{secret}</b><p>{card}<p><input value={secret}>"
+            f"<p>{public}<p><a href=open>Again</a>"
         )
         teacher = start(workspace, office.url("/open"), engine="browser")
         teacher.click("Again")

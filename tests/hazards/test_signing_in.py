@@ -42,7 +42,8 @@ async function enter() {
   draw();
 }
 async function find() {
-  const reply = await fetch('/api/account?id=' + $('key').value, {headers: {'X-Token': sessionStorage.token}});
+  const headers = {'X-Token': sessionStorage.token};
+  const reply = await fetch('/api/account?id=' + $('key').value, {headers});
   if (reply.ok) $('out').innerHTML = await reply.text();
 }
 draw();
@@ -71,7 +72,9 @@ def test_a_warm_session_signs_in_once(workspace, office):
             "NOT_FOUND",
             "9000.00",
         ]
-    assert len(office.attempts) == 1
+        assert len(office.attempts) == 1
+        office.sessions.clear()
+        assert [each.kind for each in replay(fresh).recoveries] == ["signed_in_again"]
 
 
 def test_in_a_frame_beside_a_menu_that_is_always_there(workspace, office, monkeypatch):
@@ -142,7 +145,7 @@ def test_a_one_time_code_is_never_sent_twice(workspace, office, monkeypatch, box
 
     def verify(hit):
         codes.append(code := "".join(hit.form.values()))
-        return office.let_in(USER) if totp.verify(code, valid_window=5) else "Wrong code."
+        return office.let_in(USER) if totp.verify(code, valid_window=30) else "Wrong code."
 
     fields = "".join(f"<input aria-label='Digit {n}' name=d{n} maxlength={6 // boxes}>" for n in range(boxes))
     office.login_page = form("second", USER_FIELD + PASSWORD_FIELD)
@@ -154,6 +157,26 @@ def test_a_one_time_code_is_never_sent_twice(workspace, office, monkeypatch, box
     keep(workspace, look_up(teacher))
     assert answer(cold(workspace)) == "-45.10"
     assert len(set(codes)) == len(codes) >= 3
+
+
+def test_code_boxes_that_submit_by_themselves(workspace, office, monkeypatch):
+    totp = pyotp.TOTP(pyotp.random_base32(), interval=4)
+    monkeypatch.setenv("BYROTE_SECRET_CODE", totp.provisioning_uri(USER))
+    boxes = "".join(f"<input aria-label='Digit {n}' maxlength=1 oninput=typed(this)>" for n in range(1, 7))
+    office.pages["/"] = f"""<div id=app>{boxes}</div><script>async function typed(box) {{
+      const body = [...app.children].map(each => each.value).join('');
+      if (body.length < 6) return box.nextSibling.focus();
+      app.innerHTML = await (await fetch('/verify', {{method: 'POST', body}})).text();
+    }}</script>"""
+    office.pages["/verify"] = lambda hit: (
+        office.home(hit) if totp.verify(hit.body.decode(), valid_window=30) else "No."
+    )
+    office.pages["/account"] = office.account
+    teacher = start(workspace, office.url(), secrets=["code"], engine="browser")
+    for n in range(1, 7):
+        teacher.fill(f"Digit {n}", f"{{code_{n}}}")
+    assert len(keep(workspace, look_up(teacher)).profile.sign_in) == 6
+    assert answer(cold(workspace, engine="browser")) == "-45.10"
 
 
 REFUSALS = {

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 FORMAT = 1
-RunKind = Literal["replay", "teach", "proof"]
+RunKind = Literal["replay", "teach", "proof", "agent"]
 
 
 class Event(BaseModel):

@@ -1,6 +1,8 @@
 """Counts what a run uses, and stops it at its budget."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 
 from byrote.capability.budget import Budget
@@ -18,6 +20,15 @@ class Meter:
     @property
     def seconds_left(self) -> float:
         return max(0.0, self._deadline - time.monotonic())
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Time spent waiting for a person is not counted."""
+        left = self.seconds_left
+        try:
+            yield
+        finally:
+            self._deadline = time.monotonic() + left
 
     def spend(self, steps: int = 0, tokens: int = 0, cost: Decimal | int = 0) -> None:
         """Add to the totals. Stops once any is over its limit, or the time is up."""

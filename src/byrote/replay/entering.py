@@ -22,8 +22,9 @@ async def enter(player: Player, steps: Sequence[Numbered]) -> None:
     sign_in = SignIn(player, firsts)
     race.signing_in, race.sequel.number = True, 0 if session.signed_in else None
     if await race.until(sign_in.is_needed):
-        race.sequel.number = None
+        race.sequel.number, player.permits.signing_in = None, True
         await sign_in.perform()
+        player.permits.signing_in = False
     race.signing_in, session.signed_in, race.sequel.number = False, True, 0
 
 

@@ -14,9 +14,11 @@ from byrote.screen.tree import Screen
 from byrote.screen.words import signs_out
 
 _BAD = r"invalid|incorrect|wrong|bad|fail\w*|denied|refused|rejected|locked|not (valid|recogni[sz]ed|correct)"
-_CREDENTIALS = r"password|credentials?|log ?(in|on)|sign.?(in|on)|authentication"
+_CREDENTIALS = r"password|credentials?|user ?(name|id)|log ?(in|on)|sign.?(in|on)|authentication"
 _REFUSED = re.compile(
-    rf"\b({_BAD})\b.{{0,30}}\b({_CREDENTIALS})|\b({_CREDENTIALS})\b.{{0,30}}\b({_BAD})", re.I
+    rf"\b({_BAD})\b.{{0,30}}\b({_CREDENTIALS})|\b({_CREDENTIALS})\b.{{0,30}}\b({_BAD})|"
+    r"\byour account .{0,12}(locked|disabled)",
+    re.IGNORECASE,
 )
 
 
@@ -38,19 +40,28 @@ class SignIn:
 
     async def perform(self) -> None:
         """Ends on the task's first page, if the app has one to show."""
-        player, session = self._player, self._player.session
+        session = self._player.session
         self._before = session.screen
         was_sent_here = any(request.navigation and request.redirected for request in session.requests)
+        if session.signed_in and was_sent_here:
+            self._player.report.recovered("signed_in_again", "The app asked to sign in again.")
+        session.signed_in = False
         async with session.site.account.signing_in():
             await self._send()
-            if await self._landed() or not was_sent_here:
-                return
-            # Some apps forget a deep link and land on their home page.
-            accepted = _offers_sign_out(session.screen)
-            await player.open_first_page()
-            self._race.sequel.number = None
-            if await self._race.until(self._asks_again, thorough=True):
-                raise not_found(self._firsts[0], Missing("absent")) if accepted else self._refusal(None)
+            try:
+                if not await self._landed() and was_sent_here:
+                    await self._reopen()
+            except Stop as stop:
+                session.signed_in = stop.code != "SIGN_IN_FAILED"  # it may have to sign out
+                raise
+
+    async def _reopen(self) -> None:
+        """Some apps forget a deep link, and land on their home page."""
+        accepted = _offers_sign_out(self._player.session.screen)
+        await self._player.open_first_page()
+        self._race.sequel.number = None
+        if await self._race.until(self._asks_again, thorough=True):
+            raise not_found(self._firsts[0], Missing("absent")) if accepted else self._refusal(None)
 
     async def _send(self) -> None:
         try:

@@ -106,22 +106,23 @@ def _moved(url: str, start: str, taught_base: str) -> tuple[str, str]:
     front, page = urlsplit(taught_base).path.rpartition("/")[2], given.path.rpartition("/")[2]
     if not start or (page in ("", front) and page != taught.path.rpartition("/")[2]):
         return url, start
-    segments = (given.path or "/").split("/")
-    depth = taught.path.removeprefix("./").count("/") + 1
+    segments, own = (given.path or "/").split("/"), taught.path.removeprefix("./").split("/")
     if taught.path.startswith("/"):
-        base, path = origin_of(url) + urlsplit(taught_base).path, escape(given.path or "/")
-    elif depth < len(segments):
-        base = origin_of(url) + "/".join([*segments[:-depth], front])
-        path = "./" + escape("/".join(segments[-depth:]))
+        base, lead = origin_of(url) + urlsplit(taught_base).path, ""
+    elif len(own) < len(segments):
+        base, lead = origin_of(url) + "/".join([*segments[: -len(own)], front]), "./"
+        segments = segments[-len(own) :]
     else:
         return url, start
     # The parts that hold an input stay as they were taught. The rest are the caller's.
+    path = [escape(segment) for segment in segments]
+    for index in range(-min(len(own), len(path)), 0):
+        path[index] = own[index] if "{" in own[index] else path[index]
     keyed = {pair.partition("=")[0]: pair for pair in taught.query.split("&") if "{" in pair}
-    own = [pair for pair in escape(given.query).split("&") if pair.partition("=")[0] not in keyed]
-    query = "&".join(filter(None, [*own, *keyed.values()])) if given.query else taught.query
+    pairs = [pair for pair in escape(given.query).split("&") if pair.partition("=")[0] not in keyed]
+    query = "&".join([*pairs, *keyed.values()]) if given.query else taught.query
     fragment = taught.fragment if "{" in taught.fragment or not given.fragment else escape(given.fragment)
-    path = taught.path if "{" in taught.path else path
-    return base, path + f"?{query}" * bool(query) + f"#{fragment}" * bool(fragment)
+    return base, lead + "/".join(path) + f"?{query}" * bool(query) + f"#{fragment}" * bool(fragment)
 
 
 def place_of(url: str) -> str:

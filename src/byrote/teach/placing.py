@@ -11,10 +11,10 @@ from byrote.capability.profile import DEFAULT_TENANT, KnownScreen, Network, Poli
 from byrote.capability.schema import checked_slug
 from byrote.capability.steps import Act
 from byrote.errors import ByroteError, UsageError
-from byrote.guard.kinds import Kind, parsed
+from byrote.guard.kinds import parsed
 from byrote.guard.policy import origin_of
 from byrote.locate.template import Context, names_in
-from byrote.screen.words import plain, words
+from byrote.screen.words import plain
 from byrote.session.site import Site, place_of, tenant_at
 from byrote.teach.journal import Journal
 
@@ -62,8 +62,11 @@ def profile_for(
 
 
 def _base_of(url: str) -> str:
-    """A tenant's URL holds no input, so that of a deep link is the folder in front of the first."""
-    return url if not names_in(url) else url[: re.split("[{?#]", url)[0].rindex("/") + 1]
+    """A tenant's URL holds no input. For /crm/members/{id} and /crm/member?id={id}, it is /crm/."""
+    if not names_in(url):
+        return url
+    fixed, keyed, _ = urlsplit(url).path.partition("{")
+    return origin_of(url) + "/".join(fixed.split("/")[: -2 if keyed else -1]) + "/"
 
 
 def _widened(
@@ -101,8 +104,7 @@ def start_of(url: str, base: str) -> str:
         return ""
     parts = urlsplit(url)
     folder = urlsplit(base).path.rpartition("/")[0] + "/"
-    path = (parts.path.removeprefix(folder) or "./") if parts.path.startswith(folder) else parts.path
-    path = path or "/"
+    path = (parts.path.removeprefix(folder) or "./") if parts.path.startswith(folder) else parts.path or "/"
     return (
         quote(path, safe="/{}%;=@")
         + f"?{parts.query}" * bool(parts.query)
@@ -138,8 +140,9 @@ def place(
     if not same_app:
         own_tenant = {tenant: site.tenant.model_copy(update={"url": url})}
         taught = taught.model_copy(update={"tenants": own_tenant, "screens": (), "sign_out": ()})
-    stem = taught.name if same_app and taught.name != UNNAMED else _named_after(journal, site)
-    return taught.model_copy(update={"name": _free_name(stem, stored), "sign_in": sign_in_at(url)}), url
+    sign_in = sign_in_at(url)
+    stem = taught.name if same_app and taught.name != UNNAMED else _named_after(journal, site, bool(sign_in))
+    return taught.model_copy(update={"name": _free_name(stem, stored), "sign_in": sign_in}), url
 
 
 def with_screens(profile: Profile, screens: Sequence[KnownScreen], sign_out: tuple[Act, ...]) -> Profile:
@@ -167,20 +170,21 @@ def _covers(stored: tuple[Act, ...], taught: tuple[Act, ...]) -> bool:
         typed = (step for step in steps if step.do in ("fill", "select"))
         return {(step.target.field or plain(step.target.name or ""), step.value or "") for step in typed}
 
-    def posts(steps: tuple[Act, ...]) -> list[Kind]:
-        return [parsed(kind) for step in steps for kind in step.sends if not kind.startswith("GET ")]
+    def posts(steps: tuple[Act, ...]) -> list[object]:
+        kinds = (parsed(kind) for step in steps for kind in step.sends)
+        return [(kind.path, kind.values) for kind in kinds if kind.method != "GET"]
 
-    return entries(stored) == entries(taught) and all(
-        any(new.path == old.path and new.names <= old.names for old in posts(stored)) for new in posts(taught)
-    )
+    return entries(stored) == entries(taught) and all(post in posts(stored) for post in posts(taught))
 
 
-def _named_after(journal: Journal, site: Site) -> str:
+def _named_after(journal: Journal, site: Site, signs_in: bool) -> str:
     """A name from the first page's title, unless that may be a record's."""
-    title = journal.first_screen.title if journal.first_screen and not names_in(journal.url) else ""
-    private = [urlsplit(journal.url).hostname or "", *map(site.secrets.get, journal.secrets)]
-    left_out = {*_NOT_A_NAME, *words(" ".join(private))}
-    found = [word for word in re.findall(r"[a-z]+", title.lower()) if word not in left_out]
+    title = (
+        journal.first_screen.title if journal.first_screen and (signs_in or not names_in(journal.url)) else ""
+    )
+    for private in (urlsplit(journal.url).hostname or "", *map(site.secrets.get, journal.secrets)):
+        title = title.casefold().replace(private.casefold(), " ")
+    found = [word for word in re.findall(r"[a-z]+", title.lower()) if word not in _NOT_A_NAME]
     return "-".join(found[:3])[:40] or UNNAMED
 
 
