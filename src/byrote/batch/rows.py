@@ -82,10 +82,10 @@ def _column_formats(sheet: Sheet, index: int, given: Formats) -> Formats:
 def _value(name: str, kind: InputType, cell: Cell, formats: Formats, path: Path) -> object:
     if not isinstance(cell, str):
         return text_of(cell) if kind == "string" else cell
-    text = re.sub(r"\r\n?", "\n", cell).strip().strip("\ufeff\u200b")
+    text = re.sub(r"\r\n?", "\n", cell).replace("\xa0", " ").strip().strip("\ufeff\u200b")
     if _ROUNDED.fullmatch(text) or _BROKEN.fullmatch(text):
         raise UsageError(
-            "BAD_INPUT", f"{name} is {text}, which a spreadsheet has spoiled. Format its column as text."
+            "BAD_INPUT", f"{name} is {text}: a spreadsheet has spoiled it. Write the value out in full."
         )
     if kind == "file":
         return text and path.parent / text
@@ -99,7 +99,7 @@ def _value(name: str, kind: InputType, cell: Cell, formats: Formats, path: Path)
             raise UsageError(
                 "BAD_INPUT", f'{name} "{text}" can be read in two ways. Pass {option}.'
             ) from None
-        raise UsageError("BAD_INPUT", f'{name} "{text[:60]}" is not a valid {kind} for this file.') from None
+        raise UsageError("BAD_INPUT", f'{name} "{text[:60]}" is not of the type {kind}.') from None
     if not means(kind, value, text, formats):
-        raise UsageError("BAD_INPUT", f'{name} "{text[:60]}" holds more than a {kind}.')
+        raise UsageError("BAD_INPUT", f'{name} "{text[:60]}" holds other text.')
     return Decimal(value) if kind in ("money", "decimal") else value

@@ -1,5 +1,6 @@
 """The commands, and the process that keeps a drive alive between them."""
 
+import io
 import os
 import sys
 
@@ -24,6 +25,8 @@ app.add_typer(runs.commands, name="runs")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a result must never be lost to the locale
     try:
         reply = app(_without_global_options(sys.argv[1:]), prog_name="byrote", standalone_mode=False)
     except ByroteError as error:
