@@ -24,6 +24,11 @@ _ERROR_STYLE = re.compile(r"error|danger|invalid", re.I)
 _DEFERRAL = re.compile(r"\b(queued|pending|scheduled|shortly|being processed|will be)\b", re.I)
 
 
+def is_complaint(node: Node, text: str) -> bool:
+    styled = _ERROR_STYLE.search(node.attrs.get("class", ""))
+    return bool(styled or EXPIRY.search(text) or (is_styled_as_message(node) and REFUSAL.search(text)))
+
+
 class Confirmation:
     def __init__(self, player: Player, step: Act, permit: WritePermit) -> None:
         self._player = player
@@ -47,7 +52,7 @@ class Confirmation:
 
     def claims_success(self, screen: Screen) -> bool:
         """Whether it shows the taught message of success, whatever else it shows."""
-        in_words = any(SUCCESS.search(shown.text) for shown in self._step.then)
+        in_words = any(SUCCESS.search(shown.text) for shown in self._step.then[:1])
         return in_words and self._shows_taught_sign(screen)
 
     def defers(self, screen: Screen) -> bool:
@@ -68,16 +73,15 @@ class Confirmation:
         )
 
     def _shows_taught_sign(self, screen: Screen) -> bool:
-        return all(holds(shown, screen, self._player.context) for shown in self._step.then)
+        """The first text of `then` confirms the write. Any others are warnings that came with it."""
+        return bool(holds(self._step.then[0], screen, self._player.context))
 
     def _complaints(self, screen: Screen) -> list[Node]:
         matches = self._player.context.matches
         return [
             node
             for node, text in self._said(screen)
-            if EXPIRY.search(text)
-            or _ERROR_STYLE.search(node.attrs.get("class", ""))
-            or (is_styled_as_message(node) and REFUSAL.search(text))
+            if is_complaint(node, text)
             if not any(matches(shown.text, node.name) for shown in self._step.then)
         ]
 

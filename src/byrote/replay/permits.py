@@ -30,6 +30,7 @@ class Permits:
     background: tuple[str, ...]  # any read step's kinds: a page sends these when it likes
     writes: tuple[str, ...]
     renamed: dict[str, str] = field(default_factory=dict)  # names of controls in use: present to taught
+    signing_in: bool = False  # a sign-in form gains fields, such as the page to go back to
 
     def reading(self, own: tuple[str, ...]) -> Permit:
         def permit(request: Request) -> str:
@@ -38,7 +39,9 @@ class Permits:
                 return "allow"
             kinds = () if harmless else own if request.navigation else (*own, *self.background)
             if any(
-                self.is_kind(kind, request) and adds_no_field(kind, request, self.renamed) for kind in kinds
+                self.is_kind(kind, request)
+                and (self.signing_in or adds_no_field(kind, request, self.renamed))
+                for kind in kinds
             ):
                 return "allow"
             return "it could write, and this step was not taught to send it"

@@ -101,7 +101,11 @@ def _rows(table: Table, read_back: ReadBack, context: Context) -> list[dict[str,
 def _view_of(tables: list[Table]) -> View:
     for table in tables:
         near = surroundings(table, None)
-        if scroller_for(table.corner, "down") or pager(near) or says_there_is_more(near, table, len(table.rows)):
+        if (
+            scroller_for(table.corner, "down")
+            or pager(near)
+            or says_there_is_more(near, table, len(table.rows))
+        ):
             return "part"
     return "whole"
 
@@ -130,12 +134,15 @@ def _sighting(
     )
 
 
-def judge(read_back: ReadBack, before: Sighting, after: Sighting, context: Context) -> Verdict:
+def judge(
+    read_back: ReadBack, before: Sighting, after: Sighting, context: Context, alike: int = 1
+) -> Verdict:
+    """`alike` is how many of the run's writes so far would add an entry like this one's."""
     expects_entry = any(_applies(text, context) for text in read_back.adds.values())
-    added = len(after["entries"]) > len(before["entries"])
+    added = max(0, len(after["entries"]) - len(before["entries"]))
     same = before["all"] == after["all"]
     if all(after["holds"]) and added:
-        return "made"
+        return "made" if added >= alike else "unknown"
     if all(after["holds"]) and not expects_entry:
         # A record that looked like this already cannot show whether it was written again.
         return "unknown" if all(before["holds"]) else "made"

@@ -59,5 +59,6 @@ async def _end_unwritten(visit: Visit, ending: Stop | Answered) -> NoReturn:
 
 
 def _form_is_open(visit: Visit) -> bool:
-    step = next(iter(visit.job.plan.capability.write_steps.values()))
-    return bool(step.holds) and visit.player.is_ready(step, visit.session.screen)
+    capability = visit.job.plan.capability
+    fields = (capability.steps[number - 1] for number in next(iter(capability.write_steps.values())).holds)
+    return any(visit.player.is_ready(step, visit.session.screen) for step in fields)

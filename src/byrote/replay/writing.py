@@ -168,13 +168,14 @@ class Writer:
 
     async def _considered_verdict(self, number: int) -> Verdict:
         """Bad news gets a second look, later and in a new session: pages are cached, and posting can lag."""
-        if (verdict := await self._verdict(number)) in ("made", "unknown"):
-            return verdict
-        await asyncio.sleep(self._visit.job.options.grace / 2)
-        verdict = await self._verdict(number, afresh=True)
-        return "unshown" if verdict == "unknown" else verdict
+        first = await self._verdict(number)
+        if first in ("made", "unknown"):
+            return first
+        await asyncio.sleep(self._visit.job.options.grace / 2 if first else 0)
+        return await self._verdict(number, afresh=True) or ("unshown" if first else "unknown")
 
-    async def _verdict(self, number: int, afresh: bool = False) -> Verdict:
+    async def _verdict(self, number: int, afresh: bool = False) -> Verdict | None:
+        """None if the record could not be opened."""
         read_back, visit = self._commits[number].read_back, self._visit
         if read_back is None:
             return "unknown"
@@ -185,8 +186,12 @@ class Writer:
             after = await sight(visit, read_back, self._context)
         except (ByroteError, Answered) as ending:
             self._report.log.event("note", message=f"The read-back did not finish. {ending.message}")
-            return "unknown"
-        return judge(read_back, self._baselines[number], after, self._context)
+            return None
+        # An earlier write of the same kind may have added an entry that looks like this one's.
+        alike = sum(
+            step.writes == self._commits[number].writes for n, step in self._commits.items() if n <= number
+        )
+        return judge(read_back, self._baselines[number], after, self._context, alike)
 
     def _settle(self, number: int, effect: WriteEffect) -> None:
         self._claim.settle(number, "not_made" if effect == "not_made" else "made")

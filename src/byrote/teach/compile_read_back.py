@@ -10,6 +10,7 @@ from byrote.errors import Stop
 from byrote.locate.describe import describe
 from byrote.locate.example import Example
 from byrote.locate.find import find
+from byrote.locate.links import address
 from byrote.locate.target import Found, Target
 from byrote.locate.template import ANY, Binding, Context, escape, names_in
 from byrote.screen.labels import is_labelled_value
@@ -152,8 +153,7 @@ class ReadBackFinder:
             return False
         if adds and "" not in adds:
             return any(adds.keys() <= set(table.headings) for page in earlier.pages for table in page.tables)
-        urls = [[page.document.url.partition("#")[0] for page in screen.pages] for screen in (earlier, later)]
-        return bool(shows) or urls[0] == urls[1]
+        return bool(shows) or _address_parts(earlier) <= _address_parts(later)
 
     def _evidence(self, screen: Screen) -> tuple[tuple[Fact, ...], dict[str, str], Node | None]:
         """Where a screen shows what was written: as the record's own values, or as a new entry."""
@@ -249,3 +249,9 @@ def _caption(node: Node) -> str:
     if node.row and node is node.cell:
         return node.row.table.headings[node.column] if node.column < len(node.row.table.headings) else ""
     return node.name if node.value is not None else node.label
+
+
+def _address_parts(screen: Screen) -> set[object]:
+    """A page that is shown again after a write may have gained a parameter, such as `saved=1`."""
+    addresses = [address(page.document.url, "", "") for page in screen.pages]
+    return {part for each in addresses for part in (each.path, *each.query)}

@@ -8,8 +8,10 @@ from byrote.guard.kinds import IN_ADDRESS, kind_of, values_in
 from byrote.locate.links import TOKEN_NAME
 from byrote.locate.shown import Shown, where_shown
 from byrote.locate.template import ANY, hole, names_in
+from byrote.replay.confirmation import is_complaint
 from byrote.screen.labels import is_labelled_value
-from byrote.screen.messages import REFUSAL, SUCCESS, is_prose, is_styled_as_message, news
+from byrote.screen.messages import REFUSAL, SUCCESS, is_styled_as_message, news
+from byrote.screen.model import Node
 from byrote.screen.request import Request
 from byrote.screen.words import COMMITS, has_digit, meaning, says
 from byrote.teach.compile import Compiler
@@ -27,6 +29,7 @@ class WriteCompiler:
         self._index = index
         self._context = compiler.journal.context
         self._keyed = self._context.only(compiler.selectors)
+        self._example = example_of(compiler, self._context.only(compiler.journal.inputs))
         task, entry = compiler.task, compiler.task[index]
         assert isinstance(entry, Acted)
         self._entry = entry
@@ -71,7 +74,7 @@ class WriteCompiler:
 
     def _under_review(self, step: Act) -> list[Shown]:
         """Where the page that commits shows the values that were entered on an earlier one."""
-        page, example = self._entry.node.page, example_of(self._compiler, self._context)
+        page, example = self._entry.node.page, self._example
         checked = {name for shown in step.given for name in names_in(shown.text)}
         earlier = [e for _, e in self._entries if e.node.page.document.id != page.document.id]
         names = dict.fromkeys(n for e in earlier for n in names_in(e.value or "") if n not in checked)
@@ -105,22 +108,22 @@ class WriteCompiler:
         return None
 
     def _confirmation(self) -> tuple[Shown, ...]:
-        if button := self._confirmed_by and self._confirmed_by.node:
-            text = example_of(self._compiler, self._context).wording(button.name)
-            return (Shown(text=text, frame=button.page.document.frame),)
-        entry, example = (
-            self._entry,
-            example_of(self._compiler, self._context.only(self._compiler.journal.inputs)),
-        )
-        task = self._compiler.task[: self._index + 1]
+        """The sign of success, and then any warning that came with it, which is no cause for doubt."""
+        if self._confirmed_by:
+            return self._shown([self._confirmed_by.node])
+        entry, task = self._entry, self._compiler.task[: self._index + 1]
         # An earlier write's message may come again, so only what stood before any write is ruled out.
         first = next(i for i, each in enumerate(task) if _writes(each))
         seen = {text for each in (*task[: first + 1], entry) for text in each.screen.texts}
+        said = {
+            n: self._example.wording(n.name) for n in news(entry.after, entry.screen) if len(n.name) < 200
+        }
+        warnings = [node for node, text in said.items() if is_complaint(node, text)]
+        worded = [node for node, text in said.items() if REFUSAL.search(text) and node not in warnings]
         messages = [
             node
-            for node in entry.after.nodes
-            if node.name not in seen and is_prose(node) and len(node.name) < 200
-            if not REFUSAL.search(example.wording(node.name))
+            for node in said
+            if node.name not in seen and node not in (*warnings, *worded)
             if is_styled_as_message(node) or (SUCCESS.search(node.name) and not is_labelled_value(node))
         ]
         messages.sort(key=lambda node: (not SUCCESS.search(node.name), not is_styled_as_message(node)))
@@ -128,15 +131,21 @@ class WriteCompiler:
             node
             for node in entry.after.nodes
             if node.role in ("button", "heading", "columnheader") and node.name not in entry.screen.texts
-            if not example.varies(node.name)
+            if not self._example.varies(node.name)
         ]
-        for node in (*messages, *landmarks):
-            text = example.wording(node.name)
+        sign = self._shown([*messages, *landmarks, *worded])[:1]
+        return sign and sign + self._shown(warnings)
+
+    def _shown(self, nodes: list[Node]) -> tuple[Shown, ...]:
+        """Those that have words of their own, as any record's page would show them."""
+        shown = []
+        for node in nodes:
+            text = self._example.wording(node.name)
             for name in set(names_in(text)) - set(self._compiler.selectors):
                 text = text.replace(hole(name), ANY)  # an app may shorten or restyle what it echoes
             if meaning(text) - meaning(" ".join(names_in(text))):
-                return (Shown(text=text, frame=node.page.document.frame),)
-        return ()
+                shown.append(Shown(text=text, frame=node.page.document.frame))
+        return tuple(shown)
 
 
 def _writes(entry: Taught) -> bool:
