@@ -115,6 +115,22 @@ def test_a_renamed_link_must_lead_to_exactly_the_same_place():
     assert name_found(target, screen(*near)) is None
 
 
+def test_an_identifier_keeps_its_shape_under_a_label_that_means_the_same():
+    def receipt(*lines):
+        return screen(*(element("dl", element("dt", label), element("dd", text)) for label, text in lines))
+
+    def described(page):
+        return describe(page.nodes[1], page, Example(Context()), around="")
+
+    target = described(receipt(("Reference", "R100")))
+    assert name_found(target, receipt(("Ref #", "R200"))) == "R200"
+    assert name_found(target, receipt(("Confirmation no.", "R200"))) == "R200"
+    for line in (("Ref #", "77-1"), ("Batch reference", "R200"), ("Batch no.", "R200")):
+        assert name_found(target, receipt(line)) is None
+    both = described(receipt(("Reference", "R100"), ("Confirmation", "C100")))
+    assert name_found(both, receipt(("Confirmation", "C200"))) is None
+
+
 def test_a_password_never_goes_to_another_kind_of_field():
     target = taught(form(field("PIN", "pin", type="password")), "PIN")
     assert name_found(target, form(field("PIN", "hint"))) is None

@@ -114,7 +114,8 @@ def _value(node: Node, example: Example, around: str | None) -> Facts:
     if node.label and not (doubtful and example.about_record) and not (around and not is_label(previous)):
         facts |= {"label": example.context.generalise(node.label), "gap": node.gap}
         labels = (n.label for n in node.page.nodes if n.label and is_label(node.page.nodes[n.index - 1]))
-        alike = [label for label in labels if label != node.label and meaning(label) & meaning(node.label)]
+        core = evidence.core_of(node.label)
+        alike = [label for label in labels if label != node.label and evidence.core_of(label) & core]
         facts["unlike"] = lookalike_names(alike, example)
         named_after_it = (name for name in _own_classes(node, True) if meaning(name) & meaning(node.label))
         facts["style"] = next(named_after_it, None)

@@ -137,11 +137,16 @@ def _page(target: Target, node: Node, context: Context) -> bool:
     return likeness(target.page or "", page_address(node, context.base_url), context) in ("same", "close")
 
 
+def core_of(label: str) -> frozenset[str]:
+    """What a label names. Receipts say "confirmation" and "reference" for the same thing."""
+    return frozenset("reference" if word == "confirmation" else word for word in meaning(label) - NEUTRAL)
+
+
 def _shape(target: Target, node: Node, context: Context) -> bool:
     """An identifier of the taught shape, under a label that differs only as "Ref #" does from "Reference"."""
     if not node.label or key_shape(node.name) != target.shape:
         return False
-    return bool(core := meaning(node.label) - NEUTRAL) and core == meaning(target.label or "") - NEUTRAL
+    return bool(core := core_of(node.label)) and core == core_of(target.label or "")
 
 
 def _form(target: Target, node: Node, context: Context) -> bool:
