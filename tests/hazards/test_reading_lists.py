@@ -9,6 +9,8 @@ from tests.site import Reply, Site
 
 HEADINGS = ("Part", "Name", "Price")
 SIZE = 4
+ICON = "<i class='fa fa-chevron-right'></i>"
+CHOICE = "Page <select><option>1<option>2</select>"
 
 
 def parts(count):
@@ -44,6 +46,9 @@ PAGERS = {
     "numbers with bars": numbers("[{}]".format, " | "),
     "numbers, all links": numbers(lambda n: a(f"/?p={n}", n)),
     "a window of numbers": windowed,
+    "an icon": lambda number, last: (
+        f"<li class=page-item>{a(f'/?p={number + 1}', ICON) if number < last else ''}</li>"
+    ),
     "numbers and a jump to the end": lambda number, last: numbers(str)(number, last) + a(f"/?p={last}", "»"),
 }
 
@@ -112,6 +117,18 @@ def card_task(workspace, site):
     return saved(workspace, teacher, ("P-101", "2.50"))
 
 
+def test_a_named_entry_on_the_first_page(workspace):
+    items = "".join(f"<li>{key} {a(f'/part?n={price}', name)}</li>" for key, name, price in parts(3))
+    with Site(
+        {"/": page(f"<ul>{items}</ul>"), "/part": lambda hit: page(f"<p>Price: <b>{hit.query['n']}")}
+    ) as site:
+        teacher = start(workspace, site, "P-101")
+        teacher.click("Washer")
+        teacher.read("price", "2.50", "money")
+        run = saved(workspace, teacher, ("P-101", "Washer", "2.50"))
+        assert (run("P-102"), run("P-10")) == ("3.50", "NOT_FOUND")
+
+
 def test_a_card_on_a_later_page(workspace):
     with Site(paged(parts(10), next_link, cards)) as site:
         run = card_task(workspace, site)
@@ -133,6 +150,7 @@ def test_a_list_that_is_cut_short_never_gives_not_found(workspace, task):
             "Showing 1-4 of 1,057",
             "Showing 4 of 57",
             "57 parts found",
+            CHOICE,
         ):
             for place in ("before", "after"):
                 show(**{place: f"<p>{note}</p>"})
@@ -140,6 +158,18 @@ def test_a_list_that_is_cut_short_never_gives_not_found(workspace, task):
         for note in ("Showing 1-4 of 4", "4 parts found", "Page 1 of 1", "Results are limited to 100."):
             show(f"<p>{note}</p>")
             assert run("P-150") == "NOT_FOUND", note
+
+
+def test_the_next_record_is_not_the_next_page(workspace):
+    def show(hit):
+        number = int(hit.query["id"])
+        beside = a(f"/?id={number - 1}", "« Previous") + a(f"/?id={number + 1}", "Next »")
+        return page(f"<h1>Order {number}</h1>{table(HEADINGS, parts(number - 500))}{beside}")
+
+    with Site({"/": show}) as site:
+        teacher = start(workspace, site, "503", path="/?id=503")
+        teacher.read("parts", "P-101", "table")
+        assert saved(workspace, teacher, ("503", "P-101"))("502") == typed(parts(2))
 
 
 def test_an_empty_table(workspace):
@@ -169,13 +199,14 @@ def test_a_pager_that_posts_back(workspace):
         assert run() == run() == typed(rows)
 
 
-GROWS = """<div id=box style="{box}"><table id=list>{headings}</table></div><div id=end>{end}</div><script>
+GROWS = """<style>td {{ height: 90px }}</style>
+<div id=box style="{box}"><table id=list>{headings}</table></div><div id=end>{end}</div><script>
 let from = 0, busy = false;
 async function more() {{
     if (busy || from < 0) return;
     busy = true;
     const rows = await (await fetch("/rows?from=" + from)).json();
-    for (const row of rows) list.insertRow().innerHTML = row.map((text) => `<td height=90>${{text}}`).join("");
+    for (const row of rows) list.insertRow().innerHTML = row.map((text) => `<td>${{text}}`).join("");
     from = rows.length < 10 ? -1 : from + 10;
     if (from < 0) end.innerHTML = "";
     busy = false;
@@ -192,7 +223,7 @@ GROWING = {
     "a window that scrolls": (
         "",
         "",
-        "addEventListener('scroll', () => scrollY + innerHeight + 40 > document.body.scrollHeight && more())",
+        "addEventListener('scroll', () => scrollY + innerHeight + 40 > end.offsetTop && more())",
     ),
 }
 
@@ -212,18 +243,21 @@ def test_a_table_that_grows(workspace, way):
         assert run() == "INCOMPLETE_LIST"
 
 
-VIRTUAL = """<div id=grid role=grid style="width:500px;height:200px;overflow:auto;position:relative"></div><script>
+VIRTUAL = """<div id=grid role=grid style="width:500px;height:200px;overflow:auto;position:relative"></div>
+<script>
 const [headings, ...rows] = DATA, numbered = NUMBERED;
 function draw() {
     const top = Math.floor(grid.scrollTop / 20), left = Math.floor(grid.scrollLeft / 150);
     const line = (cells, role, index, y) =>
-        `<div role=row ${numbered ? "aria-rowindex=" + index : ""} style="position:absolute;top:${y}px;height:20px">` +
+        `<div role=row ${numbered ? "aria-rowindex=" + index : ""}
+            style="position:absolute;top:${y}px;height:20px">` +
         cells.map((text, x) => x < left || x > left + 4 ? "" : `<div role=${role}
             ${numbered ? "aria-colindex=" + (x + 1) : ""}
             style="position:absolute;left:${x * 150}px;width:150px">${text}</div>`).join("") + "</div>";
     grid.innerHTML = `<div style="height:${rows.length * 20 + 20}px;width:${headings.length * 150}px">` +
         line(headings, "columnheader", 1, grid.scrollTop) +
-        rows.map((row, y) => y < top || y > top + 10 ? "" : line(row, "gridcell", y + 2, y * 20 + 20)).join("");
+        rows.map((row, y) => y < top || y > top + 10 ? "" : line(row, "gridcell", y + 2, y * 20 + 20))
+            .join("");
 }
 grid.onscroll = draw;
 draw();</script>"""

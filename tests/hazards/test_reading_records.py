@@ -28,7 +28,8 @@ def four_columns(label):
 
 def two_sections(title):
     return lambda m: (
-        f"<h1>Member {m.key}</h1>{title('Guarantor')}<table>{tr('City:', 'Oslo')}{tr('Balance:', '1.00')}</table>"
+        f"<h1>Member {m.key}</h1>"
+        f"{title('Guarantor')}<table>{tr('City:', 'Oslo')}{tr('Balance:', '1.00')}</table>"
         f"{title('Holder')}<table>{tr('City:', m.city)}{tr('Balance:', m.balance)}</table>"
     )
 
@@ -194,3 +195,26 @@ def test_a_value_inside_a_sentence(workspace, wording, part, kind, wanted):
         teacher = opened(workspace, site, everyone[0])
         teacher.read("found", sentence(everyone[0]), kind, value=part)
         assert saved(workspace, teacher, ("861", "Odile", "Marchetti", "Tarragona", "1002"))("1001") == wanted
+
+
+def test_a_table_of_one_row_does_not_go_by_the_example_s_name(workspace):
+    def record(m):
+        return f"<h1>Member {m.key}</h1>" + table(("Name", "City", "Balance"), [(m.name, m.city, m.balance)])
+
+    everyone = members()
+    with Site(lookup(everyone, record=record)) as site:
+        assert balance_task(workspace, site, everyone[0])("1001") == "-45.10"
+
+
+@pytest.mark.parametrize("layout", ["p", "div"])
+def test_a_blank_last_value_is_not_the_text_after_it(workspace, layout):
+    def record(m):
+        lines = (f"<{layout}><b>{k}:</b> {v}</{layout}>" for k, v in (("Member", m.key), ("City", m.city)))
+        return "".join(lines) + a("/", "Back to the list")
+
+    everyone = members()
+    everyone[1].city = ""
+    with Site(lookup(everyone, record=record)) as site:
+        teacher = opened(workspace, site, everyone[0])
+        read_shown(teacher, "town", "Tarragona")
+        assert saved(workspace, teacher, everyone[0])("1001") == ""

@@ -1,5 +1,7 @@
 """From a search to the one record that was asked for, however the results are drawn."""
 
+import time
+
 import pytest
 
 from tests.hazards.reading import (
@@ -153,14 +155,19 @@ def test_a_key_that_no_page_shows_is_never_matched_in_part(workspace, layout):
 
 
 @pytest.mark.parametrize("taught", ["1002", "1001"])
-def test_a_search_that_jumps_to_its_only_result(workspace, taught):
+@pytest.mark.parametrize("link", ["link", "private_link"])
+def test_a_search_that_jumps_to_its_only_result(workspace, taught, link):
     everyone = members()
     example = next(m for m in everyone if m.key == taught)
+
+    results = listed if link == "link" else RESULTS["th"]
 
     def find(hit):
         found = [m for m in everyone if hit.query["q"] in m.key]
         return (
-            redirect(found[0].private_link) if len(found) == 1 else page(listed(found) if found else NOTHING)
+            redirect(getattr(found[0], link))
+            if len(found) == 1
+            else page(results(found) if found else NOTHING)
         )
 
     with Site(lookup(everyone) | {"/find": find}) as site:
@@ -252,8 +259,6 @@ def test_the_key_in_a_link_a_heading_and_an_address(workspace):
 
 @pytest.mark.parametrize("heading_first", [False, True])
 def test_the_last_record_stays_up_while_the_next_loads(workspace, heading_first):
-    import time
-
     everyone = members()
     delay = {"seconds": 0}
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from byrote.locate.template import ANY, Context, hole, loosen, names_in
-from byrote.screen.words import has_digit, words
+from byrote.screen.words import has_digit, has_letter, words
 
 
 @dataclass(slots=True)
@@ -42,7 +42,7 @@ class Example:
         # A dash after the key is what tells "AB 1 - Ann" from "AB 1 X - Bob".
         delimited = parts[last + 1 : last + 2] in (["-"], ["–"], ["—"], ["|"], ["·"], ["--"])
         last += delimited
-        core = loosen(" ".join(parts[first : last + 1]), lambda _: True)
+        core = loosen(" ".join(parts[first : last + 1]), has_letter)
         if last < len(parts) - 1 and not delimited:
             core = core.rstrip(",;:.")
         core = re.sub(r"(?<=\})@\S+", "@" + ANY, core)

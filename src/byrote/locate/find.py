@@ -31,9 +31,9 @@ def find(target: Target, screen: Screen, context: Context, writes: bool = False)
         return row if isinstance(row, Missing) else _in_row(target, row, context, writes)
     candidates = _candidates(target, pages)
     result = vote(target, candidates, context, writes)
-    if isinstance(result, Missing) and result.reason == "absent":
-        if others := _other_records(target, candidates, context):
-            return Missing("no_such_key", "no entry matches", anchor=others[-1])
+    absent = isinstance(result, Missing) and result.reason == "absent"
+    if absent and (others := _other_records(target, candidates, context)):
+        return Missing("no_such_key", "no entry matches", anchor=others[-1])
     return result
 
 

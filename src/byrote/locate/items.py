@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from byrote.locate.evidence import family
 from byrote.locate.example import Example
+from byrote.locate.links import address_of, shape_of
 from byrote.locate.rows import key_shape, unconfirmed
 from byrote.locate.target import Found, Missing, SearchHit, Target
 from byrote.locate.template import Context, anyones, names_in
@@ -18,6 +18,7 @@ LINE = "line"
 _DEEPEST = 3  # blocks between a control and its entry
 _LARGEST = 40  # nodes in an entry
 _STATES = re.compile(r"odd|even|alt|first|last|active|selected|current", re.I)
+_RECORD_IN_A_LINK = re.compile(r"=[^&]*|[^/?=]*\d[^/?=]*")
 _ECHO = re.compile(r"\b(search\w*|results?|match\w*|found|query)\b", re.I)
 
 
@@ -28,17 +29,21 @@ def describe_item(
     link = facts.get("link") or ""
     if node.row or names_in(link) or names_in(facts.get("name") or ""):
         return
-    opens_a_record = node.clickable and node.value is None and "*" in link
-    is_result = node.clickable and example.searched and example.about_record and not node.submits
-    if not (twins or opens_a_record or (is_result and node.value is None and not link)):
+    presses = node.clickable and node.value is None
+    address = address_of(node, example.context.base_url) if presses and link else None
+    if address:
+        link = shape_of(address, example.context, lambda text: has_digit(text) or example.varies(text))
+    opens_a_record = presses and "*" in link
+    is_result = presses and example.searched and example.about_record and not (link or node.submits)
+    if not (twins or opens_a_record or is_result):
         return
-    facts = facts | {"before": None, "after": None, "id": None, "section": None}
+    facts = facts | {"link": link, "before": None, "after": None, "id": None, "section": None}
     unnamed = facts | {"name": None} if opens_a_record and not (twins or is_verb(node.name)) else facts
     for holder, nodes in _holders(node):
         texts = [other.name for other in nodes if other.value is None and not _ECHO.search(other.name)]
-        if keys := [key for text in texts if (key := example.key_pattern(text, lead=2))]:
-            if twins or example.searched or _has_twin(node, holder):
-                yield unnamed | {"item": keys[0], "item_in": holder}
+        keys = [key for text in texts if (key := example.key_pattern(text, lead=2))]
+        if keys and (twins or example.searched or _has_twin(node, holder)):
+            yield unnamed | {"item": keys[0], "item_in": holder}
     if example.searched and opens_a_record and not facts.get("name"):
         shape = key_shape(example.context.values[example.searched].text)
         yield facts | {"hit": SearchHit(input=example.searched, shape=shape), "item_in": LINE}
@@ -75,6 +80,33 @@ def find_item(target: Target, candidates: list[Node], context: Context, writes: 
     )
 
 
+def entries_like(anchor: Node) -> list[Node]:
+    """One node for each entry of the list that this one is in."""
+
+    def make(node: Node) -> str:
+        return (
+            _RECORD_IN_A_LINK.sub("", node.attrs.get("href", "")) or f"{node.tag} {node.attrs.get('class')}"
+        )
+
+    wanted = make(anchor)
+    alike = (node for node in anchor.page.nodes if node.role == anchor.role and make(node) == wanted)
+    # An entry often links to its record twice.
+    return list({_record_link(node) or node: node for node in alike}.values())
+
+
+def _record_link(node: Node) -> str | None:
+    href = node.attrs.get("href", "")
+    return href if "=" in href or has_digit(href.removesuffix("void(0)")) else None
+
+
+def entry_around(node: Node) -> list[Node]:
+    """The row or the list entry that a node stands in; else the node alone."""
+    if node.row:
+        return node.page.nodes[node.row.start : node.row.end]
+    entries = [nodes for holder, nodes in _holders(node) if "href" in node.attrs and _has_twin(node, holder)]
+    return entries[-1] if entries else [node]
+
+
 def _groups(node: Node) -> Iterator[Group]:
     group = node.group
     while group and group.end - group.start <= _LARGEST and group.tag not in ("body", "html"):
@@ -108,6 +140,5 @@ def _entry(node: Node, holder: str) -> list[Node]:
 def _has_twin(node: Node, holder: str) -> bool:
     """Whether another control of its kind stands in an entry of the same make."""
     own = _entry(node, holder)
-    kin = (n for n in node.page.controls if family(n.role) == family(node.role) and n not in own)
-    path = node.attrs.get("href", "").rstrip("0123456789")
-    return any(n.attrs.get("href", "").rstrip("0123456789") == path and _entry(n, holder) for n in kin)
+    kin = (other for other in entries_like(node) if other not in own)
+    return any(other.attrs.get("href") != node.attrs.get("href") and _entry(other, holder) for other in kin)

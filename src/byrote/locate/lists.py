@@ -5,13 +5,15 @@ from itertools import pairwise
 
 from byrote.locate.find import pages_in
 from byrote.locate.grids import unseen_sides
+from byrote.locate.items import entries_like
+from byrote.locate.links import address, address_of, likeness, shape_of
 from byrote.locate.rows import lacks_columns
 from byrote.locate.target import Missing, Target
-from byrote.locate.template import Context
+from byrote.locate.template import Context, names_in
 from byrote.screen.messages import BREAKAGE, is_prose
 from byrote.screen.model import Node, Table
 from byrote.screen.tree import Screen
-from byrote.screen.words import MORE_PAGES, meaning, words
+from byrote.screen.words import MORE_PAGES, has_digit, meaning, words
 
 _NEAR = 25  # nodes between a list and its pager
 _ARROWS = {True: (">", "›", "→", "»", ">>"), False: ("<", "‹", "←")}
@@ -60,17 +62,6 @@ def says_it_is_empty(name: str, headings: list[str], screen: Screen) -> bool:
     return empty and not any(BREAKAGE.search(line) for line in lines)
 
 
-def entries_like(anchor: Node) -> list[Node]:
-    """One node for each entry of the list that ends with this one."""
-
-    def make(node: Node) -> object:
-        href = node.attrs.get("href", "")
-        return node.role, node.label, node.within, re.sub(r"=[^&]*|[^/]*\d[^/]*", "", href) or node.tag
-
-    wanted = make(anchor)
-    return [node for node in anchor.page.nodes if node.role == anchor.role and make(node) == wanted]
-
-
 def surroundings(table: Table | None, anchor: Node | None) -> list[Node]:
     """The nodes just after and just before a list, where its pager would be."""
     if table:
@@ -91,7 +82,23 @@ def turns_page(node: Node, forwards: bool = True) -> bool:
     said = {word for word in words(node.name) if not word.isdecimal()} - _PAGER_WORDS
     vocabulary = MORE_PAGES if forwards else _BACK
     named = bool(said) and said <= vocabulary | {"icon", "ui", "btn", "paginate", "button", "pager"}
-    return (named and not said.isdisjoint(vocabulary)) or node.name in _ARROWS[forwards]
+    if (named and not said.isdisjoint(vocabulary)) or node.name in _ARROWS[forwards]:
+        return True
+    # An icon, or a word in another language: the markup says what it is.
+    marks = set(words(f"{node.attrs.get('rel', '')} {node.attrs.get('class', '')} {node.within}"))
+    in_pager = any(mark.startswith("pag") for mark in marks)
+    points = ("right" if forwards else "left") in said and said.isdisjoint({"double", "angles", "chevrons"})
+    way = "next" if forwards else "prev"
+    return node.attrs.get("rel") == way or (in_pager and (points or (way in marks and not _number(node))))
+
+
+def leaves_record(node: Node, context: Context) -> bool:
+    """Whether a link goes to this same page of another record, as the Next on a record's page does."""
+    link = address_of(node, context.base_url)
+    if link is None or names_in(shape_of(link, context, has_digit)):
+        return False
+    here = shape_of(address(node.page.document.url, "", context.base_url), context, has_digit)
+    return bool(names_in(here)) and likeness(here, link, context) == "sibling"
 
 
 def pager(near: list[Node], forwards: bool = True, page: int = 1) -> Node | None:
@@ -137,11 +144,20 @@ def _is_current(node: Node) -> bool:
 
 def says_there_is_more(near: list[Node], table: Table | None, rows_seen: int) -> str | None:
     """The app's own word that the list has entries beyond those seen."""
-    if table and (declared := table.attrs.get("aria-rowcount", "")).isdecimal():
-        if int(declared) > rows_seen + len(table.heading_rows + table.footer_rows):
-            return f"it has {declared} rows"
+    declared = table.attrs.get("aria-rowcount", "") if table else ""
+    other_rows = len(table.heading_rows + table.footer_rows) if table else 0
+    if declared.isdecimal() and int(declared) > rows_seen + other_rows:
+        return f"it has {declared} rows"
+    for node in near:
+        pages = node.options
+        if pages[:2] == ["1", "2"] and pages[-1] == str(len(pages)) and "pag" in _names_of(node):
+            return "its pages are chosen from a list"
     texts = [node.name for node in near if len(node.name) <= 200 and not node.row and node.value is None]
     return next((f'it says "{text}"' for text in texts if _counts_more(text, rows_seen)), None)
+
+
+def _names_of(field: Node) -> str:
+    return f"{field.name} {field.attrs.get('name', '')}".lower()
 
 
 def _counts_more(text: str, rows_seen: int) -> bool:

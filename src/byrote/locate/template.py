@@ -57,7 +57,7 @@ class Context:
         return self._matches(template, text)
 
     def _matches(self, template: str, text: str) -> bool:
-        if "{" not in template:
+        if "{" not in template and "}" not in template:
             return plain(template) == plain(text)
         names = names_in(template)
         if not all(name in self.values for name in names):

@@ -1,9 +1,11 @@
 """Some searches list their results only when there are several, and otherwise open the record."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from byrote.capability.steps import Act, Read
 from byrote.errors import Stop
+from byrote.locate.find import find
 from byrote.locate.target import Found, Missing
 from byrote.locate.template import names_in
 from byrote.replay.checkpoint import located, wrong_record
@@ -38,3 +40,19 @@ async def has_jumped(player: "Player", step: Act | Read, following: Act | Read |
         return listed
 
     return await player.race.until(goal)
+
+
+async def open_listed(player: "Player", step: Act | Read) -> None:
+    """If the last step listed its results where it was taught to open the record, open the right one."""
+    search, context = player.race.sequel.step, player.context
+    if search is None or (target := search.listed) is None or step.target is None:
+        return
+    is_table = step.target.role == "table"
+
+    def goal(screen: Screen) -> bool | Stop:
+        other = wrong_record(step.given, screen, context)
+        expected = other or (None if is_table else located(step, screen, context))
+        return isinstance(expected, Stop) and (isinstance(find(target, screen, context), Found) or expected)
+
+    if await player.race.until(goal):
+        await player.perform(None, Act(do="click", target=target), partial(player.permits.reading, ()))

@@ -9,9 +9,10 @@ from byrote.capability.values import read_cell
 from byrote.errors import Stop
 from byrote.guard.effects import is_harmless, request_writes
 from byrote.locate.grids import Sideways, scroller_for, successor, unseen_sides, widen
+from byrote.locate.items import entries_like
 from byrote.locate.lists import (
-    entries_like,
     find_table,
+    leaves_record,
     numbered,
     pager,
     says_it_is_empty,
@@ -53,13 +54,13 @@ class Walk:
 
     async def onwards(self, table: Table | None, anchor: Node, rows: list[Texts]) -> bool:
         """Take in the part that shows, and bring up the next. False once the whole list has been seen."""
-        near = surroundings(table, anchor)
+        context = self._player.context
+        near = [n for n in surroundings(table, anchor) if not (n.clickable and leaves_record(n, context))]
         self._sides = []
         self._check_last_move()
-        if self._moved != "scroll" and rows != self._rewound and rows[:1] != self._showing[:1]:
-            if await self._rewind(anchor, near):
-                self._rewound = rows if self._moved is None and not scroller_for(anchor, "up") else None
-                return True
+        is_new_page = self._moved != "scroll" and rows[:1] != self._showing[:1]
+        if is_new_page and await self._rewind(anchor, near, rows):
+            return True
         unmoved = self._moved == "page" and rows == self._showing
         if not unmoved:
             self._take(table, rows)
@@ -88,12 +89,13 @@ class Walk:
         self._sides = [way for way in sides if scroller_for(table.corner, way)]
         table.swept = not self._sides
 
-    async def _rewind(self, anchor: Node, near: list[Node]) -> bool:
+    async def _rewind(self, anchor: Node, near: list[Node], rows: list[Texts]) -> bool:
         """A list may open where it was last left, and a new page where the last one was scrolled to."""
         if await self._scroll(anchor, "up"):
             return True
-        previous = pager(near, forwards=False) if self._moved is None else None
+        previous = pager(near, forwards=False) if self._moved is None and rows != self._rewound else None
         if previous:
+            self._rewound = rows
             await self._turn(previous)
         return previous is not None
 

@@ -94,6 +94,7 @@ class Flow:
     def adopt_title(self) -> None:
         """A line styled as a title names what stands under it, as a heading would."""
         title = self.title
-        if title and title is self.nodes[-1] and not has_digit(title.name):
-            if title.index == 0 or self.nodes[-2].line != title.line:
-                self.section = title.name
+        if title is None or title is not self.nodes[-1] or has_digit(title.name):
+            return
+        if title.index == 0 or self.nodes[-2].line != title.line:
+            self.section = title.name

@@ -38,7 +38,8 @@ def _label_text(label: Element) -> str:
     """A label's words, without a link such as "Lost password" that stands among them."""
     tag, attrs, handle, children = label
     own = [child for child in children if isinstance(child, str) or child[0] != "a"]
-    return text_of((tag, attrs, handle, own)) or text_of(label)
+    text = text_of((tag, attrs, handle, own))
+    return text if has_letter(text) else text_of(label)
 
 
 def _tidy(text: str) -> str:

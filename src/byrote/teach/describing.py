@@ -7,8 +7,10 @@ from byrote.capability.steps import ENTERING
 from byrote.locate.describe import describe
 from byrote.locate.describe_row import marks_for
 from byrote.locate.example import Example
+from byrote.locate.items import entry_around
+from byrote.locate.links import address, shape_of
 from byrote.locate.target import Target
-from byrote.locate.template import Context, has_token, names_in
+from byrote.locate.template import Context, has_token, hole, names_in
 from byrote.screen.labels import is_label, is_labelled_value
 from byrote.screen.model import Node
 from byrote.screen.tree import Screen
@@ -25,7 +27,9 @@ class Describer:
         self.journal = journal
         self.formats = formats
         self.route = route or [entry for entry in journal.entries if isinstance(entry, Acted | Reading)]
-        self.inputs = [*journal.inputs, *journal.called_outputs]
+        typed = {name for entry in self.route for name in self.entered(entry)}
+        self._passed_on = [e.name for e in self.route if isinstance(e, Reading) and e.name in typed]
+        self.inputs = [*journal.inputs, *journal.called_outputs, *self._passed_on]
 
     def check(self, entry: Taught) -> str:
         """Describe an entry that is about to be added, so that the teacher hears at once if it cannot be."""
@@ -62,6 +66,8 @@ class Describer:
         values = self.journal.context.values
 
         def counts(name: str) -> bool:
+            if name in self._passed_on:  # an output that is typed later picks rows from then on
+                return name in earlier
             distinctive = has_digit(values[name].text) and len(values[name].text) > 3
             is_data = self._type(name) in ("money", "decimal", "boolean", "file")
             return (name not in later or (distinctive and not is_data)) and self._type(name) != "boolean"
@@ -84,8 +90,7 @@ class Describer:
         return len(self.route)
 
     def _is_keyed(self, entry: Acted) -> bool:
-        node = entry.node
-        near = node.page.nodes[node.row.start : node.row.end] if node.row else [node]
+        near = entry_around(entry.node)
         texts = [f"{each.name} {each.attrs.get('href', '')}" for each in near]
         return any(
             has_token(text, value) for value in self.context_at(entry).values.values() for text in texts
@@ -164,6 +169,19 @@ class Describer:
                 if submits > 1 or earlier.effect == "write":
                     break
         return None
+
+    def listed_result(self, entry: Acted) -> Target | None:
+        """For a search that went straight to its record: the link to such a page, in a list of results."""
+        following = self.route[self.route.index(entry) + 1 :][:1]
+        landing = [r for r in entry.requests if r.navigation and r.redirected and r.method == "GET"]
+        name = self.searched(following[0]) if following and landing else None
+        if name is None or entry.effect == "write":
+            return None
+        context = self.journal.context.only([name])
+        link = shape_of(address(landing[-1].url, "", context.base_url), context, has_digit)
+        if names_in(link):
+            return Target(role="link", link=link)
+        return Target(role="link", link=link, row={"": hole(name)}) if "*" in link else None
 
     def example(self, entry: Taught, node: Node | None = None, context: Context | None = None) -> Example:
         node = node or entry.node
