@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option, Typer
 
 from byrote.cli import options as o
-from byrote.cli.output import Reply, confirmed
+from byrote.cli.agents import Ask, approver
+from byrote.cli.output import Reply
 
 if TYPE_CHECKING:
-    from byrote.capability.library import Plan
     from byrote.capability.result import Result
 
 commands = Typer()
@@ -44,11 +44,6 @@ def result_text(result: "Result", steps: bool = False) -> str:
     return "\n".join(lines)
 
 
-def _ask(plan: "Plan", inputs: dict[str, str]) -> bool:
-    listed = "".join(f"\n  {name} = {value}" for name, value in inputs.items())
-    return confirmed(f"{plan.capability.name} will write, with:{listed}\nGo ahead?")
-
-
 @commands.command()
 def replay(
     name: o.Name,
@@ -56,6 +51,7 @@ def replay(
     url: o.Url = None,
     tenant: o.Tenant = None,
     yes: Annotated[bool, Option("--yes", help="Approve this run's write.")] = False,
+    ask: Ask = "terminal",
     key: Annotated[str | None, Option(help="An idempotency key: the same key never writes twice.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Go up to the write, and stop.")] = False,
     steps: Annotated[
@@ -78,7 +74,7 @@ def replay(
             tenant=tenant,
             url=url,
             key=key,
-            yes=yes or _ask,
+            yes=yes or approver(ask),
             dry_run=dry_run,
             budget=limits,
         ),

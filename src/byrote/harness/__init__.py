@@ -2,6 +2,20 @@
 
 from byrote.harness.endpoint import Model, connect
 from byrote.harness.loop import run
-from byrote.harness.values import Counts, Episode, Finish, Tool, Turn
+from byrote.harness.toolbox import FATAL, Toolbox
+from byrote.harness.values import Call, Counts, Episode, Finish, Policy, Tool, Turn
 
-__all__ = ["Counts", "Episode", "Finish", "Model", "Tool", "Turn", "connect", "run"]
+__all__ = [
+    "FATAL",
+    "Call",
+    "Counts",
+    "Episode",
+    "Finish",
+    "Model",
+    "Policy",
+    "Tool",
+    "Toolbox",
+    "Turn",
+    "connect",
+    "run",
+]

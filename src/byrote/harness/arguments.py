@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import json_repair
@@ -12,6 +13,7 @@ from byrote.harness.values import Counts
 
 FENCE = re.compile(r"\A\s*```(?:json)?|```\s*\Z")
 TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[\w.+-]+|[^\s,]')
+COMPOSED = ("$ref", "allOf", "anyOf", "oneOf", "if")
 JSON_TYPES = {bool: "boolean", int: "integer", list: "array", dict: "object", type(None): "null"}
 
 
@@ -22,19 +24,40 @@ class _Spelled(float):
         self.text = text
 
 
-def parse(sent: str | dict[str, Any] | None, model: type[BaseModel], counts: Counts) -> BaseModel:
-    schema = model.model_json_schema()
+def parse(
+    sent: str | dict[str, Any] | None, shape: type[BaseModel] | dict[str, Any], counts: Counts
+) -> BaseModel | dict[str, Any]:
+    """An instance of a model, or a dict that fits a JSON Schema."""
+    schema = shape if isinstance(shape, dict) else shape.model_json_schema()
     data = _decoded(sent, counts) if isinstance(sent, str) and sent.strip() else sent or {}
-    data = _coerced(data, schema, schema.get("$defs", {}), counts)
+    text = json.dumps(_coerced(data, schema, schema, counts))
+    if isinstance(shape, dict):
+        plain: dict[str, Any] = json.loads(text)
+        if not (problems := _breaches(plain, schema)):
+            return plain
+    else:
+        try:
+            return shape.model_validate_json(text, strict=True, extra="forbid")
+        except ValidationError as error:
+            problems = [(problem["loc"], problem["msg"]) for problem in error.errors()]
+    listed = "; ".join(f"{'.'.join(map(str, place)) or 'arguments'}: {what}" for place, what in problems)
+    takes = ", ".join(schema.get("properties", ())) or "no arguments"
+    raise UsageError("INVALID_ARGUMENTS", f"{listed}. This tool takes: {takes}.")
+
+
+def _breaches(data: object, schema: dict[str, Any]) -> list[tuple[Iterable[str | int], str]]:
+    from jsonschema.validators import Draft202012Validator, validator_for
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    # A misspelt option, such as that for a dry run, must not be dropped in silence.
+    is_closed = schema.get("properties") and schema.keys().isdisjoint(COMPOSED)
+    schema = {"type": "object", **({"additionalProperties": False} if is_closed else {}), **schema}
+    validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())  # fetches nothing
     try:
-        return model.model_validate_json(json.dumps(data), strict=True, extra="forbid")
-    except ValidationError as error:
-        problems = "; ".join(
-            f"{'.'.join(map(str, problem['loc'])) or 'arguments'}: {problem['msg']}"
-            for problem in error.errors()
-        )
-        takes = ", ".join(schema.get("properties", ())) or "no arguments"
-        raise UsageError("INVALID_ARGUMENTS", f"{problems}. This tool takes: {takes}.") from None
+        return [(error.absolute_path, error.message) for error in validator.iter_errors(data)]
+    except Unresolvable as error:
+        return [((), f"cannot be checked, since the tool's schema lacks {error.ref}")]
 
 
 def _decoded(text: str, counts: Counts) -> Any:
@@ -60,31 +83,39 @@ def _tokens(text: str) -> list[str]:
     return [json.dumps(json.loads(token)) if token[0] == '"' else token for token in TOKEN.findall(text)]
 
 
-def _coerced(value: Any, schema: Any, definitions: dict[str, Any], counts: Counts) -> Any:
-    options = _options(schema, definitions)
-    if None not in options and _type(value) not in options:
+def _coerced(value: Any, schema: Any, root: dict[str, Any], counts: Counts) -> Any:
+    options = _options(schema, root)
+    fits = _type(value) in options or (_type(value) == "integer" and "number" in options)
+    if None not in options and not fits:
         mended = _converted(value, to_text="string" in options)
         if _type(mended) in options or (_type(mended) == "integer" and "number" in options):
             counts.coercions += mended is not value
             value = mended
     shape = options.get(_type(value), {})
     if isinstance(value, list):
-        return [_coerced(item, shape.get("items"), definitions, counts) for item in value]
+        return [_coerced(item, shape.get("items"), root, counts) for item in value]
     if isinstance(value, dict):
         fields, other = shape.get("properties", {}), shape.get("additionalProperties")
-        return {k: _coerced(v, fields.get(k, other), definitions, counts) for k, v in value.items()}
+        return {k: _coerced(v, fields.get(k, other), root, counts) for k, v in value.items()}
     return value
 
 
-def _options(schema: Any, definitions: dict[str, Any]) -> dict[str | None, dict[str, Any]]:
+def _options(schema: Any, root: dict[str, Any]) -> dict[str | None, dict[str, Any]]:
     """The schema's alternatives by JSON type; None stands for any type."""
     if not isinstance(schema, dict):
         return {None: {}}
     if "$ref" in schema:
-        return _options(definitions[schema["$ref"].rpartition("/")[2]], definitions)
-    if "anyOf" in schema:
-        return {kind: shape for one in schema["anyOf"] for kind, shape in _options(one, definitions).items()}
-    return {schema.get("type"): schema}
+        target: Any = root
+        for part in schema["$ref"].split("/")[1:]:
+            target = target.get(part) if isinstance(target, dict) else None
+        return _options(target, root)
+    if choices := schema.get("anyOf") or schema.get("oneOf"):
+        options: dict[str | None, dict[str, Any]] = {}
+        for kind, shape in (each for one in choices for each in _options(one, root).items()):
+            options[kind] = {} if kind in options else shape  # which of two shapes was meant is a guess
+        return options
+    kinds = schema.get("type")
+    return dict.fromkeys(kinds if isinstance(kinds, list) else [kinds], schema)
 
 
 def _converted(value: Any, to_text: bool) -> Any:

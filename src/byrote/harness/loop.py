@@ -10,70 +10,95 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
-from byrote.errors import ByroteError, SetupError, Stop, UsageError
+from byrote.errors import ByroteError, Stop
 from byrote.guard.budget import Meter
-from byrote.harness.arguments import parse
+from byrote.guard.gate import Answer, ApprovalRequest, Approver, ask
 from byrote.harness.endpoint import Model
-from byrote.harness.values import Episode, Finish, Tool, Turn
+from byrote.harness.toolbox import Toolbox
+from byrote.harness.values import Episode, Finish, Policy, Tool, Turn
 
 if TYPE_CHECKING:
     from pydantic_ai.messages import ModelResponse, ToolCallPart
 
     from byrote.harness.history import History
+    from byrote.harness.scripted import Scripted
     from byrote.harness.wire import Wire
 
 PATIENCE = 3
-FATAL = ("BUDGET", "SURFACE_LOST")
 NUDGE = "Nobody reads plain text here. Go on, or end the task, by calling one of these tools: {}."
 SKIPPED = "Not run, because an earlier call in the same reply failed."
-CUT_OFF = "Not run, because the reply was cut off at its length limit. Send the call again, with less text."
 
 
 async def run(
-    model: Model,
+    model: Model | Policy,
     *,
     instructions: str,
     task: str,
     tools: Sequence[Tool],
     meter: Meter,
     on_event: Callable[[Turn], None],
+    approve: Approver | None = None,
+    episode: Episode | None = None,
+    text_finishes: bool = False,
 ) -> Episode:
-    """Work on the task until a tool returns Finish. Each call or text-only reply spends one step."""
+    """Work on the task until a tool returns Finish or, if `text_finishes`, the model answers in words.
+
+    Each call or text-only reply spends one step. Pass an `episode` to keep the counts of a run that raises.
+    """
     from byrote.harness.history import History
+    from byrote.harness.scripted import Scripted
     from byrote.harness.wire import Wire
 
-    async with aclosing(Wire(model, tools)) as wire:
-        return await _Loop(wire, History(instructions, task), tools, meter, on_event).run()
+    turns: list[Turn] = []
+
+    def note(turn: Turn) -> None:
+        turns.append(turn)
+        on_event(turn)
+
+    async def unhurried(request: ApprovalRequest) -> Answer:
+        with meter.paused():
+            return await ask(approve, request)
+
+    episode = episode or Episode()
+    toolbox = Toolbox(tools, episode.counts, unhurried)
+    async with aclosing(Wire(model, tools) if isinstance(model, Model) else Scripted(model, turns)) as wire:
+        loop = _Loop(wire, History(instructions, task), toolbox, meter, note, episode)
+        episode.value = await loop.run(text_finishes)
+    return episode
 
 
 class _Loop:
     def __init__(
         self,
-        wire: Wire,
+        wire: Wire | Scripted,
         history: History,
-        tools: Sequence[Tool],
+        toolbox: Toolbox,
         meter: Meter,
         on_event: Callable[[Turn], None],
+        episode: Episode,
     ) -> None:
         self._wire = wire
         self._history = history
-        self._tools = {tool.name: tool for tool in tools}
+        self._toolbox = toolbox
         self._meter = meter
         self._on_event = on_event
-        self._episode = Episode()
-        self._counts = self._episode.counts
+        self._episode = episode
+        self._counts = episode.counts
         self._failures: Counter[str] = Counter()
 
-    async def run(self) -> Episode:
+    async def run(self, text_finishes: bool) -> object:
         idle = 0
         while True:
             reply = await self._ask()
             opening = Turn(text=reply.text or "", tokens=reply.usage.total_tokens)
             idle = 0 if reply.tool_calls else idle + 1
+            if idle and text_finishes and opening.text and reply.finish_reason != "length":
+                self._on_event(opening)
+                return opening.text
             if idle:
                 self._nudge(reply, opening, idle)
             elif finish := await self._run_calls(reply, opening):
-                return replace(self._episode, value=finish.value)
+                return finish.value
 
     async def _ask(self) -> ModelResponse:
         try:
@@ -101,7 +126,7 @@ class _Loop:
             )
         self._meter.spend(steps=1)
         self._counts.nudges += 1
-        self._history.add_nudge(reply, NUDGE.format(", ".join(self._tools)))
+        self._history.add_nudge(reply, NUDGE.format(", ".join(self._toolbox.tools)))
 
     async def _run_calls(self, reply: ModelResponse, opening: Turn) -> Finish | None:
         results: list[tuple[ToolCallPart, str, bool]] = []
@@ -124,49 +149,22 @@ class _Loop:
 
     async def _run_call(self, call: ToolCallPart, turn: Turn, cut_off: bool) -> Turn | Finish:
         self._meter.spend(steps=1)
-        self._counts.calls += 1
-        tool = self._tools.get(call.tool_name)
-        if tool is None:
-            self._counts.unknown_tools += 1
-            return self._failed(turn, f"There is no such tool. Use one of: {', '.join(self._tools)}.")
-        if cut_off:  # what arrived may parse and still lack its end
-            self._counts.invalid_arguments += 1
-            return self._failed(turn, CUT_OFF)
         try:
-            arguments = parse(call.args, tool.arguments, self._counts)
-        except UsageError as error:
-            self._counts.invalid_arguments += 1
-            return self._failed(turn, error.message)
-        turn = replace(turn, arguments=arguments.model_dump(mode="json", exclude_unset=True))
-        if isinstance(call.args, str):
-            call.args = turn.arguments  # or the history would show a repaired call as invalid
-        try:
-            answer = await tool.run(arguments)
+            done, finish = await self._toolbox.attempt(turn, cut_off)
         except ByroteError as error:
-            self._counts.tool_errors += 1
-            if isinstance(error, SetupError) or error.code in FATAL:
-                self._on_event(replace(turn, error=error.message))
-                raise
-            return self._failed(turn, f"{error.code}: {error.message}")
-        del self._failures[_identity(turn)]
-        if isinstance(answer, Finish):
-            self._on_event(turn)
-            return answer
-        turn = replace(turn, result=answer)
-        self._on_event(turn)
-        return turn
-
-    def _failed(self, turn: Turn, error: str) -> Turn:
-        turn = replace(turn, error=error)
-        self._on_event(turn)
-        self._failures[_identity(turn)] += 1
-        if self._failures[_identity(turn)] == PATIENCE:
+            self._on_event(replace(turn, error=error.message))
+            raise
+        if isinstance(call.args, str):
+            call.args = done.arguments  # or the history would show a repaired call as invalid
+        self._on_event(done)
+        self._failures[_identity(done)] = self._failures[_identity(done)] + 1 if done.error else 0
+        if self._failures[_identity(done)] == PATIENCE:
             raise Stop(
                 "NO_PROGRESS",
-                f"The model sent the same failing {turn.tool} call {PATIENCE} times ({error}) "
+                f"The model sent the same failing {done.tool} call {PATIENCE} times ({done.error}) "
                 "Reword the goal, or use another model.",
             )
-        return turn
+        return finish or done
 
 
 def _identity(turn: Turn) -> str:
@@ -178,6 +176,6 @@ def _cost(reply: ModelResponse) -> Decimal | None:
     if reply.usage.cost is not None:
         return reply.usage.cost
     try:
-        return reply.cost().total_price
+        return reply.cost().total_price if reply.model_name else None
     except (LookupError, ValueError):
         return None

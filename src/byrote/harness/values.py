@@ -1,8 +1,9 @@
 """What the loop is handed, and what it hands back."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel
@@ -17,12 +18,26 @@ class Finish:
 
 @dataclass(frozen=True)
 class Tool:
-    """`run` gets an instance of `arguments`, and raises a ByroteError to tell the model what went wrong."""
+    """`run` raises a ByroteError to tell the model what went wrong.
+
+    It gets an instance of `arguments` or, if that is a JSON Schema, a dict.
+    """
 
     name: str
     description: str
-    arguments: type[BaseModel]
+    arguments: type[BaseModel] | dict[str, Any]
     run: Callable[[Any], Awaitable[str | Finish]]
+    read_only: bool = True  # any other runs only once its exact arguments are approved
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        return self.arguments if isinstance(self.arguments, dict) else self.arguments.model_json_schema()
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    arguments: dict[str, Any] | str = field(default_factory=dict)  # a string is JSON, as a model sends it
 
 
 @dataclass(frozen=True)
@@ -37,6 +52,11 @@ class Turn:
     tokens: int = 0
 
 
+Move = Call | Sequence[Call] | str
+Policy = Callable[[Sequence[Turn]], Move | Awaitable[Move]]
+"""Plain Python in a model's place: from the turns so far to the next reply."""
+
+
 @dataclass
 class Counts:
     replies: int = 0
@@ -44,6 +64,8 @@ class Counts:
     invalid_arguments: int = 0
     unknown_tools: int = 0
     tool_errors: int = 0
+    gate_blocks: int = 0  # needed an approval, and nobody answered
+    denials: int = 0
     coercions: int = 0
     repairs: int = 0
     skipped: int = 0

@@ -36,7 +36,7 @@ class Wire:
                 ToolDefinition(
                     name=tool.name,
                     description=tool.description,
-                    parameters_json_schema=tool.arguments.model_json_schema(),
+                    parameters_json_schema=tool.schema,
                     strict=False,  # many compatible servers reject strict schemas
                 )
                 for tool in tools

@@ -9,6 +9,7 @@ from pathlib import Path
 from byrote.capability.steps import ReadBack
 from byrote.capability.values import identity_form
 from byrote.errors import Stop
+from byrote.guard.gate import BLOCKED, ApprovalRequest, ask
 from byrote.ledger.claim import Busy, Claim, Repeat, Unsettled
 from byrote.ledger.ledger import Ledger
 from byrote.replay.job import Job
@@ -77,17 +78,17 @@ async def _settle(earlier: Unsettled, job: Job, report: Report, sight: Sight) ->
     report.unsettled_run = None
 
 
-def require_approval(job: Job, ledger: Ledger) -> None:
+async def require_approval(job: Job, ledger: Ledger) -> None:
     approve, name = job.options.approve, job.plan.capability.name
     approved = (
         approve is True
         or job.site.rules.approves(name, job.inputs)
         or ledger.use_approval(identity_of(job, ledger, exact=True), job.plan.digest)
-        or (approve and approve(job.plan, job.inputs))
+        or (approve and await ask(approve, ApprovalRequest(name, dict(job.inputs), job.site.url)))
     )
     if not approved:
         raise Stop(
-            "APPROVAL_NEEDED",
+            BLOCKED,
             f"{name} writes, and this write is not approved. Pass --yes, or have a person run "
             f"`byrote allow {name}` with the same inputs.",
         )

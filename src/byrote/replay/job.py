@@ -6,14 +6,14 @@ from pathlib import Path
 
 from byrote.capability.bindings import bind, layered
 from byrote.capability.library import Plan
+from byrote.capability.result import StepReport
 from byrote.evidence import RunKind
 from byrote.guard.budget import Meter
+from byrote.guard.gate import Approver
 from byrote.locate.template import Context
 from byrote.replay.race import GRACE
 from byrote.session.pool import Engine
 from byrote.session.site import Site
-
-Approver = Callable[[Plan, dict[str, str]], bool]
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Options:
     budget: Mapping[str, str] = field(default_factory=dict)
     kind: RunKind = "replay"
     grace: float = GRACE
+    on_step: Callable[[StepReport], None] | None = None
 
 
 class Job:

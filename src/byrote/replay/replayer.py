@@ -14,8 +14,9 @@ from byrote.capability.result import Result
 from byrote.capability.steps import ReadBack
 from byrote.errors import ByroteError, SetupError, Stop
 from byrote.evidence import RunStore
+from byrote.guard.gate import Approver
 from byrote.locate.template import fill, names_in
-from byrote.replay.job import Approver, Job, Options
+from byrote.replay.job import Job, Options
 from byrote.replay.looking import sight
 from byrote.replay.read_back import Sighting
 from byrote.replay.report import Answered, Report
@@ -70,7 +71,8 @@ class Call:
         plan = self._job.plan
         outputs = (o for each in (plan, *plan.callees.values()) for o in each.capability.outputs.values())
         kind, discreet = self._job.options.kind, any(output.sensitive for output in outputs)
-        return Report(self._replayer.runs.start(kind, plan.capability.name, self.redactor, discreet=discreet))
+        log = self._replayer.runs.start(kind, plan.capability.name, self.redactor, discreet=discreet)
+        return Report(log, self._job.options.on_step)
 
     @property
     def identity(self) -> str:
@@ -113,7 +115,7 @@ class Call:
             self.report.log.finish(result.status, note=f"The result of run {claim.run_id}, repeated.")
             return result
         try:
-            require_approval(job, ledger)
+            await require_approval(job, ledger)
             job.renew_budget()
             result = await self._ran(claim)
             with suppress(SetupError):  # each write is on record already; this only keeps the outputs
@@ -174,7 +176,7 @@ class Call:
             given = {
                 n: fill(t, values.get) for n, t in call.inputs.items() if values.keys() >= set(names_in(t))
             }
-            options = replace(job.options, url=None)
+            options = replace(job.options, url=None, on_step=None)
             if callee.profile.name == plan.profile.name:
                 options = replace(options, url=job.site.url, tenant=None)
             called = self._replayer.call(callee, given, options)

@@ -1,5 +1,6 @@
 """What a run has done so far, for its result and its evidence."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any
@@ -29,6 +30,7 @@ def commits_of(capability: Capability) -> dict[int, Act]:
 @dataclass
 class Report:
     log: RunLog
+    on_step: Callable[[StepReport], None] | None = None
     outputs: dict[str, Any] = field(default_factory=dict)
     steps: list[StepReport] = field(default_factory=list)
     recoveries: list[Recovery] = field(default_factory=list)
@@ -59,6 +61,8 @@ class Report:
             drift=report.drift,
             ms=report.ms,
         )
+        if self.on_step:
+            self.on_step(report)
 
     def recovered(self, kind: RecoveryKind, message: str) -> None:
         self.recoveries.append(Recovery(kind=kind, message=message, step=self.at_step))

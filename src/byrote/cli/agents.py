@@ -1,0 +1,184 @@
+"""Commands that let agents call capabilities, and let a person answer for their writes."""
+
+import json
+import os
+import secrets
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Context, Option, Typer
+
+from byrote.cli import options as o
+from byrote.cli.output import Reply, confirmed, say
+from byrote.errors import UsageError
+
+if TYPE_CHECKING:
+    from byrote.guard.gate import Approver
+    from byrote.service.agent import Work
+    from byrote.service.runner import Runner
+    from byrote.workspace.asynchronous import AsyncWorkspace
+
+commands = Typer()
+approvals = Typer(help="The writes that agents wait to have approved.", invoke_without_command=True)
+commands.add_typer(approvals, name="approvals")
+
+Ask = Annotated[str, Option("--ask", metavar="terminal|FILE.md|URL", help="Where a write is approved.")]
+Id = Annotated[str, Argument(metavar="ID", help="From `byrote approvals`.")]
+_WEBHOOK_SECRET = "approval_webhook"
+
+
+def approver(ask: str) -> "Approver":
+    from byrote.guard.approvers import ByFile, ByWebhook, at_terminal
+    from byrote.guard.secrets import Secrets
+
+    if ask == "terminal":
+        return at_terminal
+    if "://" in ask:
+        return ByWebhook(ask, Secrets().get(_WEBHOOK_SECRET))
+    if ask.endswith(".md"):
+        return ByFile(Path(ask).expanduser())
+    raise UsageError("BAD_USAGE", f"--ask {ask} is no Markdown file or webhook URL. See --help.")
+
+
+def _runner(workspace: "AsyncWorkspace", engine: str, tenant: str | None) -> "Runner":
+    from byrote.replay.replayer import Options
+    from byrote.service.runner import Runner
+    from byrote.workspace.asynchronous import engine_for
+
+    return Runner(workspace, Options(engine_for(engine), tenant))
+
+
+@commands.command()
+def mcp(
+    port: Annotated[
+        int | None, Option(min=0, max=65535, help="Serve HTTP on 127.0.0.1, with the key BYROTE_API_KEY.")
+    ] = None,
+    ask: Annotated[
+        str, Option(metavar="client|cli|FILE.md|URL", help="Where a write is approved.")
+    ] = "client",
+    teach: Annotated[o.Many, Option(metavar="ORIGIN", help="Add the drive tools, for this origin.")] = None,
+    secret: o.Secrets = None,
+    allow_writes: o.AllowWrites = False,
+    tenant: o.Tenant = None,
+    engine: o.Engine = "auto",
+    headed: o.Headed = False,
+) -> None:
+    """Serve each approved capability as an MCP tool, on stdio."""
+    from byrote.service.server import Asking, Capabilities
+    from byrote.service.transports import over_http, over_stdio
+
+    if (secret or allow_writes) and not teach:
+        raise UsageError("BAD_USAGE", "--secret and --allow-writes are for teaching. Add --teach ORIGIN.")
+    if ask == "terminal":
+        raise UsageError("BAD_USAGE", "A server has no terminal to ask at. Use --ask cli.")
+    asking: Asking = "client" if ask == "client" else "cli" if ask == "cli" else approver(ask)
+    given = os.environ.get("BYROTE_API_KEY")
+    key = given or secrets.token_urlsafe()
+
+    def announce(url: str) -> None:
+        print(
+            f"Serving {url} with the key {'in BYROTE_API_KEY' if given else key}", file=sys.stderr, flush=True
+        )
+
+    async def serve(workspace: "AsyncWorkspace") -> None:
+        teaching = None
+        if teach:
+            from byrote.service.teaching import Teaching
+
+            teaching = Teaching(
+                workspace, teach, {"secrets": secret or [], "allow_writes": allow_writes, "engine": engine}
+            ).toolbox()
+        async with Capabilities(_runner(workspace, engine, tenant), asking, teaching).server() as server:
+            await (over_stdio(server) if port is None else over_http(server, port, key, announce))
+
+    o.in_workspace(serve, headed)
+
+
+@commands.command()
+def tools(
+    form: Annotated[Literal["openai", "anthropic"], Option("--format", help="Whose form.")] = "openai",
+) -> Reply:
+    """Print the approved capabilities as tool definitions for a model's API."""
+    from byrote.service.catalogue import approved_plans, exported
+
+    listed = [exported(plan.capability, form) for plan in approved_plans(o.workspace().library).values()]
+    return Reply({"tools": listed}, json.dumps(listed, indent=2))
+
+
+@commands.command()
+def agent(
+    task: Annotated[str, Argument(metavar="TASK", help="What to do, in plain words.")],
+    model: Annotated[str | None, Option(metavar="PROVIDER:ID", help="Default: BYROTE_MODEL.")] = None,
+    servers: Annotated[Path | None, Option(metavar="FILE", help="A JSON file of mcpServers.")] = None,
+    ask: Ask = "terminal",
+    budget: o.Budget = None,
+    tenant: o.Tenant = None,
+    engine: o.Engine = "auto",
+    headed: o.Headed = False,
+) -> Reply:
+    """Have a model do a task with the approved capabilities, and any outside MCP servers."""
+    from byrote.capability.budget import Budget
+    from byrote.capability.result import EXIT_CODES
+    from byrote.harness import connect
+    from byrote.service.agent import Agent
+    from byrote.service.outside import read_servers
+
+    approve, limits = approver(ask), Budget().overridden(o.pairs(budget, "--budget"))
+    entries = read_servers(servers) if servers else {}
+
+    async def run(workspace: "AsyncWorkspace") -> "Work":
+        chosen = connect(model, workspace.root / ".env")
+        return await Agent(_runner(workspace, engine, tenant), approve, limits).work(
+            task, chosen, entries, say
+        )
+
+    work = o.in_workspace(run, headed)
+    exit_code = EXIT_CODES["uncertain"] if work.uncertain else work.error.exit_code if work.error else 0
+    return Reply({"status": work.status, "run_id": work.run_id, **work.summary}, _work_text(work), exit_code)
+
+
+def _work_text(work: "Work") -> str:
+    episode = work.episode
+    facts = [f"{name.replace('_', ' ')} {n}" for name, n in work.summary["counts"].items() if n]
+    facts += [f"tokens {episode.tokens}", *([] if episode.cost is None else [f"cost ${episode.cost:.4f}"])]
+    lines = [f"{work.error.code}: {work.error.message}" if work.error else str(episode.value)]
+    lines += [
+        f"The write of run {run_id} may have been made. See `byrote runs`." for run_id in work.uncertain
+    ]
+    return "\n".join([*lines, f"{', '.join(facts)}; run {work.run_id}"])
+
+
+@approvals.callback()
+def waiting(context: Context) -> Reply | None:
+    from byrote.service.pending import Pending
+
+    if context.invoked_subcommand:
+        return None
+    asked = Pending(o.workspace()).waiting()
+    data = [{"id": each.id, **each.model_dump(include={"capability", "inputs", "where"})} for each in asked]
+    text = "\n".join(f"{each.id}  {each.request.text}" for each in asked)
+    return Reply({"approvals": data}, text or "No write is waiting.")
+
+
+@approvals.command()
+def grant(id: Id, yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False) -> Reply:
+    """Let the agent make this one write, within 15 minutes."""
+    from byrote.service.pending import Pending
+
+    pending = Pending(o.workspace())
+    asked = pending.find(id)
+    if not (yes or confirmed(f"{asked.request.text}\nGo ahead?")):
+        raise UsageError("NOT_CONFIRMED", "Not granted. Answer y at a terminal, or pass --yes.")
+    pending.grant(asked)
+    return Reply({"status": "success"}, f"Granted once: {asked.request.text}")
+
+
+@approvals.command()
+def deny(id: Id) -> Reply:
+    """Refuse this write. For a day, the agent is told so if it asks again."""
+    from byrote.service.pending import Pending
+
+    pending = Pending(o.workspace())
+    pending.deny(pending.find(id))
+    return Reply({"status": "success"}, "Denied.")

@@ -1,0 +1,1 @@
+"""Front doors for agents and other programs."""

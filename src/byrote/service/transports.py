@@ -1,0 +1,51 @@
+"""The two ways to reach an MCP server: stdio, and streamable HTTP on this machine only."""
+
+import hmac
+import socket
+from collections.abc import Callable
+from typing import Any
+
+import uvicorn
+from mcp.server import NotificationOptions, Server
+from mcp.server.stdio import stdio_server
+from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse
+from starlette.types import Receive, Scope, Send
+
+from byrote.errors import SetupError
+
+HOST = "127.0.0.1"
+
+
+async def over_stdio(server: Server[Any]) -> None:
+    """Meanwhile the SDK points stdout at stderr, so that nothing else can print into the protocol."""
+    options = server.create_initialization_options(NotificationOptions(tools_changed=True))
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, options)
+
+
+async def over_http(server: Server[Any], port: int, key: str, tell: Callable[[str], None]) -> None:
+    """`tell` gets the address once it listens. Port 0 takes any that is free."""
+    inner = server.streamable_http_app(host=HOST)  # for loopback, the SDK checks Host and Origin
+
+    async def keyed(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan" or _has_key(Headers(scope=scope), key):
+            await inner(scope, receive, send)
+        else:
+            advice = "Send the server's key as `Authorization: Bearer KEY`."
+            await PlainTextResponse(advice, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
+
+    try:
+        listening = socket.create_server((HOST, port))
+    except OSError as error:
+        raise SetupError("PORT", f"Cannot listen on port {port}: {error.strerror}. Choose another.") from None
+    with listening:
+        listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms
+        tell(f"http://{HOST}:{listening.getsockname()[1]}/mcp")
+        config = uvicorn.Config(keyed, log_level="warning", ws="none", timeout_graceful_shutdown=2)
+        await uvicorn.Server(config).serve([listening])
+
+
+def _has_key(headers: Headers, key: str) -> bool:
+    scheme, _, given = headers.get("authorization", "").partition(" ")
+    return scheme.lower() == "bearer" and hmac.compare_digest(given.encode(), key.encode())
