@@ -41,7 +41,7 @@ async def _look(visit: Visit, read_back: ReadBack, context: Context, report: Rep
         player = await visit.play(plan, [(number, steps[number - 1]) for number in read_back.path], report)
         if removes(read_back):
             await player.reach(steps[max(read_back.path, default=0)], thorough=True)
-            sighting = present()
+            sighting = present(read_back)
         else:
             known = Context(player.context.values | context.values, context.base_url, context.wording)
             sighting = await player.race.until(lambda s: sight_screen(read_back, s, known), thorough=True)

@@ -27,6 +27,7 @@ View = Literal["whole", "part", "unread"]
 class Sighting(TypedDict):
     """One look at a record. It is kept in the ledger, so it holds hashes and no text."""
 
+    by: str  # the read-back that took it
     holds: list[bool]  # for each fact, whether it is as the write should leave it
     entries: list[str]  # those that look like this write's own
     all: str  # the facts and the list, to see whether anything has changed
@@ -36,6 +37,10 @@ class Sighting(TypedDict):
 
 def _hashed(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+
+
+def _mark(read_back: ReadBack) -> str:
+    return _hashed(read_back.model_dump_json(exclude_defaults=True))
 
 
 def _applies(template: str, context: Context) -> bool:
@@ -48,12 +53,12 @@ def removes(read_back: ReadBack) -> bool:
 
 def absent(read_back: ReadBack, view: View = "whole") -> Sighting:
     holds = [True] if removes(read_back) else [False] * len(read_back.shows)
-    return Sighting(holds=holds, entries=[], all="absent", view=view, crowded=False)
+    return Sighting(by=_mark(read_back), holds=holds, entries=[], all="absent", view=view, crowded=False)
 
 
-def present() -> Sighting:
+def present(read_back: ReadBack) -> Sighting:
     """A record that is still to be removed."""
-    return Sighting(holds=[False], entries=[], all="present", view="whole", crowded=False)
+    return absent(read_back) | {"holds": [False], "all": "present"}
 
 
 def sight_screen(read_back: ReadBack, screen: Screen, context: Context) -> Sighting | Stop:
@@ -126,6 +131,7 @@ def _sighting(
     ]
     facts = zip(read_back.shows, texts, strict=True)
     return Sighting(
+        by=_mark(read_back),
         holds=[context.matches(fact.text, text) for fact, text in facts if _applies(fact.text, context)],
         entries=[_hashed(row) for row in own],
         all=_hashed((texts, rows)),
@@ -138,6 +144,8 @@ def judge(
     read_back: ReadBack, before: Sighting, after: Sighting, context: Context, alike: int = 1
 ) -> Verdict:
     """`alike` is how many of the run's writes so far would add an entry like this one's."""
+    if before.get("by") != after["by"]:  # the task has been taught anew since an earlier run looked
+        return "unknown"
     expects_entry = any(_applies(text, context) for text in read_back.adds.values())
     added = max(0, len(after["entries"]) - len(before["entries"]))
     same = before["all"] == after["all"]
