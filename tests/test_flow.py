@@ -42,7 +42,7 @@ def test_a_field_of_the_failed_search_that_still_counts_is_kept(desk):
         fields = SEARCH.replace("<button>", f" Scope <select name=scope>{scope}</select><button>")
         return fields + (record(hit) if hit.query.get("id") else "")
 
-    desk.pages["/"] = page
+    desk.pages |= {"/": page, "/record": page}
     teacher = desk.teach({"id": "1002"}, engine="direct")
     teacher.fill("Number", "9999")
     teacher.select("Scope", "All")

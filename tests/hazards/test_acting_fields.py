@@ -216,3 +216,20 @@ def test_accents_quotes_and_braces_on_a_windows_1252_page(desk, engine):
     desk.save()
     name = 'Müller’s "{name}" {{€}} d\'Œuf \\ 100%'
     assert desk.outputs(name=name, engine=engine) == {"stored": name}
+
+
+def test_a_scripted_list_opens_whatever_choice_it_shows(desk):
+    def page(hit):
+        present = {"1002": "Open", "2417": "Frozen"}.get(hit.query["id"], "Open")
+        listed = "".join(f"<li role=option>{each}" for each in ("Open", "Frozen", "Closed", "Closed early"))
+        return form(f"""<h1>Member {hit.query["id"]}</h1><input type=hidden name=state value={present}>
+            <p>State</p><div role=combobox onclick="list.hidden = false">{present}</div>
+            <ul id=list hidden onclick="this.previousElementSibling.innerText =
+              document.forms[0].state.value = event.target.innerText; this.hidden = true">{listed}</ul>""")
+
+    desk.pages["/"] = page
+    teacher = desk.teach({"id": "1002", "state": "Frozen"}, "/?id=1002")
+    teacher.click("Open")
+    teacher.click("Frozen")
+    desk.submit()
+    assert desk.written(id="2417", state="Closed") == {"state": "Closed"}

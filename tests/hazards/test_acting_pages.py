@@ -214,26 +214,47 @@ def test_endless_polling_and_a_request_that_never_ends(desk):
     try:
         assert desk.outputs(id="2417") == {"balance": "24.17"}
         desk.pages["/record"] = "<p>Loading…</p>" + noise
-        assert desk.replay(id="3001", seconds=1.5).status == "failure"
+        assert desk.replay(id="3001", seconds=1.5).error.code in ("CHECKPOINT", "TIMEOUT")
     finally:
         over.set()
 
 
-def test_a_debounced_search_by_json_post_in_a_single_page_app(desk):
+def test_polls_that_fall_within_a_taught_step_are_not_waited_for(desk):
+    desk.pages |= {
+        "/": SEARCH + "<script>setInterval(() => fetch('/poll?_=' + Date.now()), 50)</script>",
+        "/poll": "",
+    }
+    desk.pages["/record"] = record
+    teacher = desk.teach({"id": "1002"})
+    teacher.fill("Number", "{id}")
+    polled = len(desk.site.to("/poll"))
+    while len(desk.site.to("/poll")) < polled + 4:
+        teacher.drive.observe()
+    teacher.click("Search")
+    teacher.read("balance", "10.02", "money")
+    desk.save()
+    assert desk.capability.steps[0].sends == ()
+    assert desk.outputs(id="2417") == {"balance": "24.17"}
+
+
+@pytest.mark.parametrize("timer", ["setTimeout", "setInterval"])
+def test_a_debounced_search_by_json_post_in_a_single_page_app(desk, timer):
     def find(hit):
         wanted = json.loads(hit.body)["q"]
         return json.dumps([n for n in ("10021", "1002", "24170", "2417", "3001") if wanted in n])
 
     desk.pages["/api/members"] = find
     desk.pages["/"] = """<input id=q placeholder=Number><main id=view></main><script>let timer;
-        q.oninput = () => { clearTimeout(timer); timer = setTimeout(async () => {
+        q.oninput = () => { clearTimeout(timer); timer = TIMER(async () => {
+          clearTimeout(timer);
           const reply = await fetch('/api/members', {method: 'POST', body: JSON.stringify({q: q.value})});
           const rows = (await reply.json()).map(n => `<tr><td><a href=#${n}>${n}</a><td>Open`).join('');
           history.pushState(0, '', '#');
           view.innerHTML = rows ? `<table><tr><th>Number<th>State${rows}</table>` : '<p>No members found.';
         }, 200) };
         onhashchange = () => setTimeout(() => { const n = location.hash.slice(1);
-          view.innerHTML = `<h1>Member ${n}</h1><dl><dt>Balance<dd>${n / 100}</dl>` }, 100)</script>"""
+          view.innerHTML = `<h1>Member ${n}</h1><dl><dt>Balance<dd>${n / 100}</dl>` }, 100)
+        </script>""".replace("TIMER", timer)
     teacher = desk.teach({"id": "1002"})
     teacher.fill("Number", "{id}")
     teacher.click("1002")

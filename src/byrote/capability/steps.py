@@ -66,6 +66,7 @@ class Act(Strict):
     pace: Literal["prompt", "late", "restless"] = Field(
         "prompt", description="`late`: timers finish the page. `restless`: its requests never end."
     )
+    listed: Target | None = Field(None, description="What opens the record, should this search list several.")
     turns: tuple[str, ...] = Field((), description="The kinds of request that turn its list's pages.")
 
     @cached_property

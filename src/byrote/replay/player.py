@@ -22,7 +22,7 @@ from byrote.locate.target import Found, Missing
 from byrote.locate.template import Binding, Context, names_in, pick
 from byrote.locate.text import text_at
 from byrote.replay.checkpoint import changed_entry, field_of, located, not_found, wrong_record
-from byrote.replay.jumping import has_jumped, may_be_jumped
+from byrote.replay.jumping import has_jumped, may_be_jumped, open_listed
 from byrote.replay.paging import look_further, read_table
 from byrote.replay.permits import Permits
 from byrote.replay.race import Race, Sequel
@@ -77,6 +77,7 @@ class Player:
                 index += skipped
                 if skipped:
                     continue
+            await open_listed(self, step)
             following = steps[index + 1][1] if index + 1 < len(steps) else None
             if may_be_jumped(step, following) and await has_jumped(self, step, following):
                 index += 1

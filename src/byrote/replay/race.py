@@ -79,7 +79,7 @@ class Race:
                 stop = verdict
             elif silent and refused:
                 stop = Stop("NO_EFFECT", "The last action loaded nothing.")
-            elif isinstance(verdict, Missing) and (watch.looks_busy or not watch.quiet):
+            elif isinstance(verdict, Missing) and not self._is_finished(watch, silent):
                 stop = Stop("TIMEOUT", f"The page still said that it was loading after {watch.seconds:g} s.")
             else:
                 self._reached(watch, awaited)
@@ -110,6 +110,14 @@ class Race:
             watch.patience = _RESTLESS if sequel.pace == "restless" and not more_to_come else PATIENCE
             if watch.quiet if thorough or more_to_come or sequel.pace == "late" else watch.settled:
                 return screen, awaited
+
+    def _is_finished(self, watch: Watch, silent: bool) -> bool:
+        """Whether a list can be taken to lack something. A search that has not left yet may be about to."""
+        return (
+            watch.quiet
+            and not watch.looks_busy
+            and (not silent or self.sequel.reached or watch.stuck_for(self.grace))
+        )
 
     def _reached(self, watch: Watch, awaited: list[Request] | None) -> None:
         session, sequel = self._session, self.sequel

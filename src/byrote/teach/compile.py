@@ -1,5 +1,7 @@
 """Turn a route through a journal into steps."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 
 from byrote.capability.formats import Formats
@@ -9,13 +11,13 @@ from byrote.guard.effects import is_harmless
 from byrote.guard.kinds import kind_of
 from byrote.locate.example import Example
 from byrote.locate.target import Target
-from byrote.locate.template import Context, loosen, names_in
+from byrote.locate.template import loosen, names_in
 from byrote.replay.checkpoint import field_of
-from byrote.screen.model import TOGGLE_ROLES, Node
+from byrote.screen.model import Node
 from byrote.screen.request import Request
 from byrote.session.entries import holds_entry, same_element, with_date_format
+from byrote.teach.choices import for_any_choice
 from byrote.teach.describing import Describer
-from byrote.teach.entering import suggestion_pattern
 from byrote.teach.identity import Identity
 from byrote.teach.journal import ISO_DATE, Acted, Journal, Marked, Reading, Taught
 from byrote.teach.reading import wording_around
@@ -34,6 +36,7 @@ class Compiler:
         self._identity = Identity(self.describer, route.task)
         self.selectors = self._identity.selectors
         self.given = self._identity.given
+        self._polls = _polls(journal)
         self.steps: list[Act | Read] = []
         for index, entry in enumerate(route.task):
             self.steps.append(
@@ -47,12 +50,12 @@ class Compiler:
         surplus = [kind for kind in dict.fromkeys(kinds) if kind.startswith("GET ")][_MOST_LOADS:]
         return tuple(kind for kind in dict.fromkeys(kinds) if kind not in surplus)
 
-    def plain_steps(self, entries: list[Acted]) -> tuple[Act, ...]:
-        """Steps for the profile, which are about no record."""
+    def plain_steps(self, entries: list[Acted], keyed: bool = False) -> tuple[Act, ...]:
+        """Steps for the profile, which are about no record unless `keyed`."""
         steps = []
         for index, entry in enumerate(entries):
             describer = Describer(self.journal, self.describer.formats, [entry])
-            example = Example(self.journal.context.only(()))
+            example = Example(self.journal.context.only(self.selectors if keyed else ()))
             target = describer.target(entry, example.context)
             steps.append(self._bare_act(entry, target, example, entries[index + 1 : index + 2]))
         return tuple(steps)
@@ -74,17 +77,23 @@ class Compiler:
         return Act(
             do=entry.verb,
             intent=wording(entry.intent) if entry.intent and example.context.values else entry.intent,
-            target=_as_chosen(target),
+            target=target,
             value=entry.value,
             date_format=None if usual_dates and entry.node.attrs.get("type") != "date" else entry.date_format,
             dialogs=tuple(
                 Answer(text=wording(" ".join(dialog.text.split())), accept=accept, reply=reply)
                 for dialog, accept, reply in entry.dialogs
             ),
-            sends=self.kinds([request for request in entry.requests if request not in entry.writes]),
+            sends=self.kinds(
+                [
+                    request
+                    for request in entry.requests
+                    if request not in entry.writes and _address(request) not in self._polls
+                ]
+            ),
             optional=entry.optional and entry.effect == "read",
             reveals=not target.keys and any(_only_reveals(entry, after) for after in following),
-            keep_focus=entry.keep_focus,
+            keep_focus=entry.keep_focus and not any(_saves(entry, after) for after in following),
             pace=entry.pace,
         )
 
@@ -95,8 +104,9 @@ class Compiler:
         example = self.describer.example(entry, context=context)
         earlier = self.task[index - 1] if index else None
         target = self.describer.target(entry, context)
-        if target and (entry.node.role == "option" or (isinstance(earlier, Acted) and earlier.keep_focus)):
-            target = _as_suggested(target, entry.node, context)
+        later = self.task[index + 1] if index + 1 < len(self.task) else None
+        assert target is not None
+        target = for_any_choice(target, entry, earlier, later, context)
         step = self._bare_act(entry, target, example, self.task[index + 1 : index + 2])
         new_page = not isinstance(earlier, Acted) or bool(earlier.requests) or earlier.verb not in ENTERING
         checked = entry.effect == "write" or (new_page and example.about_record)
@@ -110,6 +120,7 @@ class Compiler:
                 "holds": self._held(entered, entry)
                 if (submits or hides_a_field) and entry.verb not in ENTERING
                 else (),
+                "listed": self.describer.listed_result(entry),
                 "turns": self.kinds(self.route.turns.get(entry, [])),
             }
         )
@@ -164,34 +175,33 @@ class Compiler:
             now = field_of(step, earlier.node, entry.screen, context)
             if now and holds_entry(earlier.verb, value, now, context):
                 held.append(number)
+            elif now and now.value and earlier.verb == "fill" and not earlier.keep_focus:
+                self.cautions.append(
+                    f"The app changed what step {number} typed, so that field is not checked."
+                )
         return tuple(held)
 
 
-def _as_chosen(target: Target) -> Target:
-    """A radio button or checkbox that an input picks keeps no mark of the example's own choice."""
-    if target.role not in TOGGLE_ROLES or target.in_row or not target.keys:
-        return target
-    marks = {key: getattr(target, key) for key in ("name", "choice", "id", "test_id")}
-    kept = next((key for key, text in marks.items() if names_in(text or "")), None)
-    if kept is None:
-        return target
-    dropped = dict.fromkeys((*marks.keys() - {kept}, "before", "after"))
-    field = target.field if target.role == "radio" or target.choice else None
-    return Target(
-        **target.model_dump() | dropped | {"field": field, "unlike": (), "needs": ("field",) * bool(field)}
-    )
-
-
-def _as_suggested(target: Target, node: Node, context: Context) -> Target:
-    """Suggestions all begin alike, so only the input and the figures around it may tell the right one."""
-    if not names_in(target.name or "") or target.in_row:
-        return target
-    name = suggestion_pattern(node.name, context)
+def _address(request: Request) -> str:
+    """A plain background GET's address, without the time stamp that keeps it from being cached."""
     return (
-        Target(role=target.role, name=name, frame=target.frame)
-        if context.matches(name, node.name)
-        else target
+        re.sub(r"\d{10,}|0\.\d{6,}", "", request.url)
+        if is_harmless(request) and not request.navigation
+        else ""
     )
+
+
+def _polls(journal: Journal) -> set[str]:
+    """What the page asks for again and again, whatever is done. No step waits for that."""
+    acts = (entry for entry in journal.entries if isinstance(entry, Acted))
+    counts = (Counter(map(_address, entry.requests)) for entry in acts)
+    return {address for count in counts for address, times in count.items() if address and times > 2}
+
+
+def _saves(fill: Acted, following: Taught) -> bool:
+    """Whether the next step is the form's own write, before which a formatter must have had its turn."""
+    writes = isinstance(following, Acted) and following.effect == "write" and following.verb == "click"
+    return writes and following.node is not None and same_element(following.node, fill.screen) is not None
 
 
 def _only_reveals(entry: Acted, following: Taught) -> bool:
@@ -200,6 +210,8 @@ def _only_reveals(entry: Acted, following: Taught) -> bool:
         return False
     if not isinstance(following, Acted) or entry.node.role == "option" or entry.node.row:
         return False
+    if entry.verb == "click" and (following.verb in ENTERING or following.effect == "write"):
+        return False  # "New" also empties a form that is open already
 
     def marks(node: Node) -> object:
         return node.role, node.name, *(node.attrs.get(key) for key in ("href", "name", "id"))

@@ -25,6 +25,8 @@ class Identity:
     def acted(self, entry: Acted, step: Act, entered: list[Acted]) -> None:
         """`entered` is what had been entered on the page, up to and including this step."""
         if entry.effect == "write":
+            if not self.wrote and (step.target.in_row or step.target.item):  # it picks its own record
+                _extend(self.selectors, self._inputs(step.target.keys))
             self.wrote, self.submitted = True, list(self.selectors)
             return
         is_choice = entry.node.role in TOGGLE_ROLES and not step.target.in_row

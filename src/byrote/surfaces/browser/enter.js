@@ -181,6 +181,7 @@ const agent = {
   release,
   refuseKeys: () => ((shared.guard = { pointer: false, accepts: () => false }), DONE),
   perform(name, token, handle, value) {
+    page.used = true;
     const element = page.token === token && page.elements.get(handle);
     return element?.isConnected && document.defaultView ? actions[name](element, value) : refuse("STALE");
   },

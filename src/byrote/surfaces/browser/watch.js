@@ -4,7 +4,7 @@
 
 const { Map, Set, WeakMap, WeakSet, Promise, MutationObserver, Event, DataTransfer, File } = window;
 const { Uint8Array, WritableStream, performance, scheduler, navigation, getComputedStyle, atob } = window;
-const { setTimeout, requestAnimationFrame, parent } = window;
+const { setTimeout, setInterval, requestAnimationFrame, parent } = window;
 const { addEventListener } = EventTarget.prototype;
 const { apply, defineProperty, getOwnPropertyDescriptor } = Reflect;
 const { stringify } = JSON;
@@ -152,9 +152,8 @@ for (const [kind, names] of [
 delete Navigator.prototype.serviceWorker;
 window.print = nothing;
 
-window.setTimeout = function (action, delay, ...given) {
-  const wait = +delay || 0;
-  if (wait > SHORT_TIMER) return setTimeout(action, delay, ...given);
+// Notes a short timer as pending until it first fires.
+function tracked(schedule, action, wait, given) {
   watch();
   const cause = shared.timer;
   const timer = { began: cause?.began ?? now(), link: cause ? cause.link + 1 : 1 };
@@ -168,14 +167,25 @@ window.setTimeout = function (action, delay, ...given) {
     scheduler.postTask(() => shared.timer === timer && (shared.timer = null), { priority: "user-blocking" });
     if (timers.delete(id) && (timer.setsUp || timer.began >= actedAt)) wake();
   };
-  const id = setTimeout(() => {
-    begin();
+  let fired = false;
+  const id = schedule(() => {
+    if (!fired) begin();
+    fired = true;
     if (typeof action === "function") apply(action, window, given);
     else (0, eval)(`${action}`);
   }, wait);
   if (timer.counts) timers.set(id, timer);
   return id;
-};
+}
+
+window.setTimeout = (action, delay, ...given) =>
+  +delay > SHORT_TIMER ? setTimeout(action, delay, ...given) : tracked(setTimeout, action, +delay || 0, given);
+
+// Some libraries debounce with an interval that they clear at its first tick. One set at load is a clock.
+window.setInterval = (action, delay, ...given) =>
+  +delay > SHORT_TIMER || !page?.used
+    ? setInterval(action, delay, ...given)
+    : tracked(setInterval, action, +delay || 0, given);
 
 function timersPending(since) {
   if (since !== actedAt) polls.clear();
