@@ -97,7 +97,7 @@ def draft_of(drive: Drive, route: Route, library: Library, name: str, descriptio
         calls=tuple(journal.calls),
         opens=tuple(kind for kind in compiler.kinds(journal.opening) if not kind.startswith("GET ")),
         steps=tuple(steps),
-        leave=next(iter(compiler.plain_steps([route.leave])), None) if route.leave else None,
+        leave=next(iter(compiler.plain_steps([route.leave], keyed=True)), None) if route.leave else None,
         unchecked_record=unchecked,
         provenance=Provenance(
             taught_by=journal.taught_by, taught_on=f"{datetime.now(UTC):%Y-%m-%d}", goal=goal
