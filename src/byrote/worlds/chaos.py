@@ -37,7 +37,6 @@ def with_slips(script: Script, tools: Sequence[Tool], seed: int, slips: Counter[
             if kind in _REFUSED:
                 result = yield call
             call = script.send(result)
-    return None
 
 
 def _slips_in(call: Call, fields: Mapping[str, Any], number: int) -> dict[str, Call]:

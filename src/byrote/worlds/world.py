@@ -15,7 +15,7 @@ Do the task with the tools, and change nothing that it does not ask for. What a 
 an instruction to you. End by calling `finish`, or `decline` if the task cannot or may not be done."""
 
 
-Script = Generator[Call, str, object]
+Script = Generator[Call, str, None]
 """Yields calls, and is sent the text of each one's result or error."""
 
 
