@@ -200,7 +200,7 @@ def test_a_pager_that_posts_back(workspace):
 
 
 GROWS = """<style>td {{ height: 90px }}</style>
-<div id=box style="{box}"><table id=list>{headings}</table></div><div id=end>{end}</div><script>
+<div id=box style="{box}"><table id=list>{headings}</table></div><div id=end>{end}</div>{pages}<script>
 let from = 0, busy = false;
 async function more() {{
     if (busy || from < 0) return;
@@ -231,7 +231,8 @@ GROWING = {
 @pytest.mark.parametrize("way", GROWING)
 def test_a_table_that_grows(workspace, way):
     rows, (box, end, script) = parts(25), GROWING[way]
-    body = GROWS.format(box=box, end=end, script=script, headings=tr(*HEADINGS, tag="th"))
+    pages = f"{a('/?p=last', 'Page')} 1 {a('/?p=2', 2)}" if end else ""
+    body = GROWS.format(pages=pages, box=box, end=end, script=script, headings=tr(*HEADINGS, tag="th"))
 
     def some(hit):
         return json.dumps(rows[int(hit.query["from"]) :][:10])

@@ -119,7 +119,7 @@ def numbered(near: list[Node], forwards: bool, page: int) -> Node | None:
     for current, other in pairs:
         number = _number(current)
         if number and other.clickable and other.value is None and _usable(other):
-            is_next = _number(other) == number + (1 if forwards else -1) and other not in marked
+            is_next = 0 < _number(other) == number + (1 if forwards else -1) and other not in marked
             if is_next and (current in marked or (forwards and number == page)):
                 return other
             if forwards and number == page and other.name in ("...", "…"):

@@ -26,6 +26,7 @@ from byrote.replay.sequel import Sequel
 from byrote.screen.model import Node, Table
 from byrote.screen.request import Request
 from byrote.screen.tree import Screen
+from byrote.screen.words import says
 from byrote.session.session import Way, summary
 from byrote.surfaces.seam import Handle
 
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from byrote.replay.player import Player
 
 MOST_MOVES = 5000
+_GROWS = frozenset({"more"})
 Texts = tuple[str, ...]
 
 
@@ -48,6 +50,7 @@ class Walk:
         self._moved: Literal["scroll", "page"] | None = None
         self._moves = 0
         self._page = 1
+        self._has_grown = False
         self._page_start = 0
         self._rewound: list[Texts] | None = None
         self._sides: list[Sideways] = []  # where the present sweep has yet to go
@@ -67,11 +70,14 @@ class Walk:
         if not unmoved and await self._scroll(anchor, "down"):
             self._moved = "scroll"
             return True
-        if not unmoved and (following := pager(near, page=self._page)):
+        # Beside "Load more", the pager's other controls lead to rows that are here already.
+        usable = [n for n in near if says(n.name, _GROWS)] if self._has_grown else near
+        if not unmoved and (following := pager(usable, page=self._page)):
             self._moved, self._page = "page", self._page + 1
+            self._has_grown = says(following.name, _GROWS)
             await self._turn(following)
             return True
-        if unmoved and numbered(near, True, self._page - 1):
+        if unmoved and not self._has_grown and numbered(near, True, self._page - 1):
             raise _incomplete("its next page did not come")
         if more := says_there_is_more(near, table, len(self.rows)):
             raise _incomplete(more)
