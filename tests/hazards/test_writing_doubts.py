@@ -103,6 +103,17 @@ def test_a_write_that_is_posted_a_moment_late_is_verified(shop, pay):
     assert pay() == VERIFIED
 
 
+@pytest.mark.parametrize("keyed", [False, True])
+def test_a_retry_finds_a_write_that_was_posted_long_after_its_banner(shop, pay, keyed):
+    held, key = [], f"late-{shop.no}" if keyed else None
+    shop.fault = lambda change, answer: held.append(change) or answer()
+    assert pay(key=key) == NOT_MADE
+    shop.fault = None
+    held[0]()
+    assert pay(key=key) == VERIFIED
+    assert len(shop.payments) == 1
+
+
 def test_a_write_that_the_app_has_queued_is_not_called_not_made(shop, pay):
     shop.fault = lambda _, answer: answer() + "<p>It will be posted tonight.</p>"
     assert pay() == UNCERTAIN

@@ -11,6 +11,7 @@ from byrote.store.database import Database
 from byrote.store.tables import writes
 
 Settlement = Literal["made", "not_made", "uncertain"]
+DISPROVED = "disproved"  # among a record's notes
 
 
 class Claim:
@@ -29,6 +30,11 @@ class Claim:
         self._on_release: Callable[[], None] | None = on_release
         self._states = states
         self._notes = notes
+
+    @property
+    def disproved(self) -> dict[str, Any]:
+        """The notes of an earlier try at this write that was sent, and seemed to have done nothing."""
+        return dict(self._notes.get(DISPROVED, {}))
 
     def sending(self, step: int, notes: dict[str, Any]) -> None:
         """Commit the intent to write. Act only once this has returned. Notes add to earlier steps' notes."""

@@ -16,7 +16,7 @@ from sqlalchemy.exc import IntegrityError
 
 from byrote.errors import SetupError, Stop, UsageError
 from byrote.guard.private import private_dir, write_private
-from byrote.ledger.claim import Busy, Claim, Repeat, Unsettled, once_ended
+from byrote.ledger.claim import DISPROVED, Busy, Claim, Repeat, Unsettled, once_ended
 from byrote.ledger.faults import fault_point
 from byrote.ledger.locks import Locks
 from byrote.store.database import Database
@@ -65,7 +65,7 @@ class Ledger:
         spelling: str | None = None,
     ) -> Claim | Repeat | Unsettled | Busy:
         """`spelling` tells apart inputs that share an identity. A key is bound to it as well."""
-        bound = {_SPELLING: spelling} if key and spelling else {}
+        bound: dict[str, Any] = {_SPELLING: spelling} if key and spelling else {}
         if key is not None and not (0 < len(key) <= _MAX_KEY and key.isprintable()):
             raise UsageError("BAD_KEY", f"An idempotency key is 1 to {_MAX_KEY} printable characters.")
         if (holder := self._locks.take(identity, run_id)) is not None:
@@ -82,6 +82,7 @@ class Ledger:
                 if earlier is None:
                     if key is None:
                         _refuse_duplicate(connection, identity, window)
+                    bound |= _disproved(connection, identity, key, window)
                     _begin_record(connection, identity, capability, run_id, key, bound)
             unless_held.pop_all()
         if earlier is None:
@@ -208,13 +209,24 @@ def _refuse_duplicate(connection: Connection, identity: str, window: timedelta) 
         )
 
 
+def _disproved(connection: Connection, identity: str, key: str | None, window: timedelta) -> dict[str, Any]:
+    """The notes of an earlier try that was sent and then not found, for its retry to look again."""
+    recent = writes.c.changed > time.time() - window.total_seconds()
+    record = _find(connection, writes.c.identity == identity, writes.c.key == key, recent)
+    if record is None or record["effect"] != "none":
+        return {}
+    not_found = ((record["result"] or {}).get("error") or {}).get("code") == "NOT_MADE"
+    notes = record["notes"].get(DISPROVED) or (not_found and record["notes"])
+    return {DISPROVED: notes} if notes else {}
+
+
 def _begin_record(
     connection: Connection,
     identity: str,
     capability: str,
     run_id: str,
     key: str | None,
-    notes: dict[str, str],
+    notes: dict[str, Any],
 ) -> None:
     """Add the run's record, in place of earlier tries that wrote nothing. Other keys stay bound."""
     replaced = or_(writes.c.key.is_(None), writes.c.key == key)
