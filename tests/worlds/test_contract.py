@@ -1,6 +1,7 @@
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -60,3 +61,10 @@ async def test_a_flawed_world_is_caught(breach):
 async def test_a_world_that_ignores_its_seed_is_caught():
     with pytest.raises(AssertionError, match="Different seeds"):
         await check_world(lambda seed: stockroom(0))
+
+
+async def test_the_manual_s_world_keeps_the_contract():
+    manual = (Path(__file__).parents[2] / "docs" / "worlds.md").read_text()
+    names = {}
+    exec(manual.split("```python\n")[1].split("```")[0], names)
+    await check_world(names["thermostat"])

@@ -136,6 +136,9 @@ async def teaching(branch: Branch, taught: Lesson, allow_writes: bool) -> Scene:
         yield from taught.steps(clerk)
         yield Call("finish", {"description": taught.goal})
 
+    def stuck() -> Script:
+        return get_stuck(Clerk(branch.skin, example.number, task), branch.seed)
+
     async def score(ending: object) -> float:
         made = [taught.write(example.number, inputs)] if taught.write else []
         if not isinstance(ending, Saved) or branch.writes() != made:
@@ -154,7 +157,7 @@ async def teaching(branch: Branch, taught: Lesson, allow_writes: bool) -> Scene:
         score,
         instructions=INSTRUCTIONS,
         progress=drive.progress,
-        stuck=lambda: get_stuck(Clerk(branch.skin, example.number, task), branch.seed),
+        stuck=None if taught.fault else stuck,
     )
 
 

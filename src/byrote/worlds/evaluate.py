@@ -20,7 +20,7 @@ _Trial = tuple[str, str | Model, int]
 def evaluate(
     names: Sequence[str], policies: Sequence[str], seeds: range, budget: Budget, jobs: int, env_file: Path
 ) -> list[Played]:
-    """`budget` is for each episode. A policy that gets stuck is left out where there is no screen."""
+    """`budget` is for each episode. The stuck policy is left out where a world has no such script."""
     trials = list(product(names, [_policy(each, env_file) for each in dict.fromkeys(policies)], seeds))
     episodes: list[Played] = []
     with ProcessPoolExecutor(min(jobs, len(trials)), get_context("spawn")) as pool:
