@@ -52,7 +52,7 @@ class ByFile:
                 text = self.path.read_text(encoding="utf-8", errors="replace")
             except FileNotFoundError:  # an editor is saving it
                 return None
-            section = text.partition(f"{heading}\n")[2].partition("\n## ")[0]
+            section = text.partition(heading)[2].partition("\n## ")[0]
             if not (ticked := _TICKED.findall(section)):
                 return None
             # Whoever changed a value and then ticked the box did not approve what was asked.

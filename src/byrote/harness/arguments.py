@@ -45,7 +45,7 @@ def parse(
     raise UsageError("INVALID_ARGUMENTS", f"{listed}. This tool takes: {takes}.")
 
 
-def _breaches(data: object, schema: dict[str, Any]) -> list[tuple[Iterable[str | int], str]]:
+def _breaches(data: Any, schema: dict[str, Any]) -> list[tuple[Iterable[str | int], str]]:
     from jsonschema.validators import Draft202012Validator, validator_for
     from referencing import Registry
     from referencing.exceptions import Unresolvable
@@ -91,7 +91,7 @@ def _coerced(value: Any, schema: Any, root: dict[str, Any], counts: Counts) -> A
         if _type(mended) in options or (_type(mended) == "integer" and "number" in options):
             counts.coercions += mended is not value
             value = mended
-    shape = options.get(_type(value), {})
+    shape = options.get(_type(value), options.get(None, {}))
     if isinstance(value, list):
         return [_coerced(item, shape.get("items"), root, counts) for item in value]
     if isinstance(value, dict):

@@ -8,17 +8,8 @@ from byrote.capability.result import Result
 from byrote.errors import Stop
 from byrote.guard.gate import Approver
 from byrote.harness import FATAL, Tool
-from byrote.replay.replayer import Options
 from byrote.service import catalogue
 from byrote.service.runner import Runner
-from byrote.workspace.asynchronous import AsyncWorkspace, engine_for
-
-
-def capability_tools(workspace: AsyncWorkspace, engine: str) -> list[Tool]:
-    """Every approved capability. The harness's gate is the only one that their writes pass."""
-    runner = Runner(workspace, Options(engine_for(engine)))
-    plans = catalogue.approved_plans(workspace.library).values()
-    return [tool_of(plan, runner, lambda _: True, lambda _: None) for plan in plans]
 
 
 def tool_of(plan: Plan, runner: Runner, approve: Approver, on_result: Callable[[Result], None]) -> Tool:

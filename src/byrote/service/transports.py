@@ -1,8 +1,10 @@
 """The two ways to reach an MCP server: stdio, and streamable HTTP on this machine only."""
 
+import asyncio
 import hmac
+import signal
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 import uvicorn
@@ -15,6 +17,15 @@ from starlette.types import Receive, Scope, Send
 from byrote.errors import SetupError
 
 HOST = "127.0.0.1"
+
+
+async def until_terminated(transport: Coroutine[Any, Any, None]) -> None:
+    """SIGTERM ends only the transport, so that a write that has left can still be seen through."""
+    serving = asyncio.create_task(transport)
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, serving.cancel)
+    await asyncio.wait([serving])
+    if not serving.cancelled():
+        serving.result()
 
 
 async def over_stdio(server: Server[Any]) -> None:
@@ -43,7 +54,13 @@ async def over_http(server: Server[Any], port: int, key: str, tell: Callable[[st
         listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms
         tell(f"http://{HOST}:{listening.getsockname()[1]}/mcp")
         config = uvicorn.Config(keyed, log_level="warning", ws="none", timeout_graceful_shutdown=2)
-        await uvicorn.Server(config).serve([listening])
+        web = uvicorn.Server(config)
+        serving = asyncio.create_task(web.serve([listening]))
+        try:
+            await asyncio.shield(serving)
+        finally:
+            web.should_exit = True  # cancelled outright, it would leave its connections open
+            await serving
 
 
 def _has_key(headers: Headers, key: str) -> bool:
