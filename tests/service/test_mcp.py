@@ -1,8 +1,10 @@
 """`byrote mcp`, through the official client, in both generations of the protocol."""
 
 import asyncio
+import json
 import os
 import re
+import subprocess
 import sys
 from contextlib import asynccontextmanager, suppress
 
@@ -193,11 +195,11 @@ async def test_a_standing_approval_applies_and_a_client_can_be_distrusted(branch
     assert (ending(over), person.asked, branch.paid) == ("APPROVAL_NEEDED", [], ["7.25"])
 
 
-async def test_an_uncertain_write_is_an_error_that_carries_the_result(branch):
-    branch.app.fault("false_success")
+async def test_a_failed_write_is_an_error_that_carries_the_result(branch):
+    branch.app.fault("partial_commit")
     async with hosted(branch, lambda _: True) as client:
         answer = await client.call_tool("transfer", branch.payment)
-    assert answer.is_error and answer.structured_content["writes"][0]["effect"] in ("uncertain", "not_made")
+    assert answer.is_error and answer.structured_content["writes"][0]["effect"] == "partial"
 
 
 async def test_cancelling_ends_a_run_that_has_not_written(branch):
@@ -231,6 +233,30 @@ async def test_a_retry_after_a_disconnect_is_the_same_run(branch, mode, key):
         earliest = min(run.run_id for run in branch.workspace.runs.list(9) if run.status == "success")
     assert (ending(retried), retried.structured_content["run_id"]) == ("success", earliest)
     assert (branch.paid, len(person.asked)) == (["7.25"], 1)
+
+
+async def test_a_server_told_to_end_sees_its_write_through_and_the_next_one_answers(branch):
+    branch.approve_up_to(10)
+    branch.app.fault("slow_commit", seconds=1.5)
+    line = [sys.executable, "-m", "byrote", "--workspace", str(branch.folder), "mcp", "--engine", "direct"]
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
+    with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+
+        def send(method, **more):
+            print(json.dumps({"jsonrpc": "2.0", "method": method, **more}), file=server.stdin, flush=True)
+
+        send("initialize", id=1, params=hello)
+        assert "result" in json.loads(server.stdout.readline())
+        send("notifications/initialized")
+        send("tools/call", id=2, params={"name": "transfer", "arguments": branch.payment})
+        await until_struck(branch, "slow_commit")
+        server.terminate()
+        server.wait()
+    async with hosted(branch) as client:
+        [first] = branch.workspace.runs.list(9)
+        retried = await client.call_tool("transfer", branch.payment)
+    assert (ending(retried), retried.structured_content["run_id"]) == ("success", first.run_id)
+    assert branch.paid == ["7.25"]
 
 
 async def test_http_needs_the_key_and_a_local_host_and_origin(branch):

@@ -66,7 +66,7 @@ def mcp(
 ) -> None:
     """Serve each approved capability as an MCP tool, on stdio."""
     from byrote.service.server import Asking, Capabilities
-    from byrote.service.transports import over_http, over_stdio, until_terminated
+    from byrote.service.transports import over_http, over_stdio, until_signalled
 
     if (secret or allow_writes) and not teach:
         raise UsageError("BAD_USAGE", "--secret and --allow-writes are for teaching. Add --teach ORIGIN.")
@@ -89,10 +89,15 @@ def mcp(
             teaching = Teaching(
                 workspace, teach, {"secrets": secret or [], "allow_writes": allow_writes, "engine": engine}
             ).toolbox()
-        async with Capabilities(_runner(workspace, engine, tenant), asking, teaching).server() as server:
-            await until_terminated(
-                over_stdio(server) if port is None else over_http(server, port, key, announce)
-            )
+        runner = _runner(workspace, engine, tenant)
+
+        async def wind_up() -> None:
+            await runner.finish_writes()
+            await workspace.close()
+
+        async with Capabilities(runner, asking, teaching).server() as server:
+            transport = over_stdio(server) if port is None else over_http(server, port, key, announce)
+            await until_signalled(transport, wind_up)
 
     o.in_workspace(serve, headed)
 

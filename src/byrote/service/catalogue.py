@@ -98,7 +98,7 @@ def _given(spec: Output) -> Schema:
 
 
 def _or_blank(schema: Schema) -> Schema:
-    return schema | {"type": [schema["type"], "null"]}
+    return {"anyOf": [schema, {"type": "null"}]}  # some hosts refuse a list of types
 
 
 def _described(schema: Schema, spec: Input | Output) -> Schema:

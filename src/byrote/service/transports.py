@@ -4,7 +4,7 @@ import asyncio
 import hmac
 import signal
 import socket
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
 import uvicorn
@@ -19,13 +19,24 @@ from byrote.errors import SetupError
 HOST = "127.0.0.1"
 
 
-async def until_terminated(transport: Coroutine[Any, Any, None]) -> None:
-    """SIGTERM ends only the transport, so that a write that has left can still be seen through."""
-    serving = asyncio.create_task(transport)
-    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, serving.cancel)
-    await asyncio.wait([serving])
-    if not serving.cancelled():
-        serving.result()
+async def until_signalled(
+    transport: Coroutine[Any, Any, None], wind_up: Callable[[], Awaitable[None]]
+) -> None:
+    """On SIGTERM or Ctrl-C, stop serving, wind up, and only then let the signal end the process.
+
+    Returning would not do: the SDK's read of stdin cannot be cancelled.
+    """
+    signals: asyncio.Queue[int] = asyncio.Queue()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
+    serving, caught = asyncio.create_task(transport), asyncio.create_task(signals.get())
+    await asyncio.wait([serving, caught], return_when=asyncio.FIRST_COMPLETED)
+    if serving.done():
+        return serving.result()
+    serving.cancel()
+    await wind_up()
+    signal.signal(caught.result(), signal.SIG_DFL)
+    return signal.raise_signal(caught.result())
 
 
 async def over_stdio(server: Server[Any]) -> None:
