@@ -14,6 +14,7 @@ class Budget(BaseModel):
     steps: int = Field(default=60, gt=0, description="Actions in one run.")
     seconds: float = Field(default=900, gt=0, description="Time for the whole run.")
     step_seconds: float = Field(default=30, gt=0, description="Time for one step.")
+    handoff_seconds: float = Field(default=900, gt=0, description="How long to wait for a person to act.")
     tokens: int = Field(default=1_000_000, gt=0, description="Model tokens, in and out.")
     cost: Decimal = Field(default=Decimal(5), gt=0, description="Model cost in US dollars.")
 

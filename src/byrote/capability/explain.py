@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from byrote.capability.library import Plan
 from byrote.capability.schema import Capability
-from byrote.capability.steps import Act, Read, ReadBack
+from byrote.capability.steps import BACK, Act, Read, ReadBack
 
 
 def step_text(step: Act | Read) -> str:
@@ -23,7 +23,13 @@ def step_text(step: Act | Read) -> str:
         case "upload":
             return f"Attach {step.value} to {step.target}"
         case "click":
-            return f"Click {step.target}"
+            return f"Click {step.target}" + (f" at {step.point}" if step.point else "")
+        case "navigate":
+            return "Go back" if step.value == BACK else f"Go to {step.value}"
+        case "scroll":
+            return f"Scroll {step.target} {step.value}"
+        case "wait":
+            return f'Wait until the screen shows "{step.value}"'
         case "hover":
             return f"Point at {step.target}"
 
@@ -42,7 +48,7 @@ def explain(plan: Plan) -> str:
         f"Sign-in, shared by {profile.name}": [step_text(step) for step in profile.sign_in],
         "Known screens": [
             f'{known.kind}: "{known.text}"' + "".join(f"; {step_text(step)}" for step in known.dismiss)
-            for known in profile.screens
+            for known in plan.screens
         ],
         "Steps": [line for n, step in enumerate(capability.steps, 1) for line in _step_lines(n, step)],
         "Outcomes": list(_outcome_lines(capability)),

@@ -14,7 +14,7 @@ from byrote.capability.checks import Checks, Example
 from byrote.capability.files import Model, as_data, as_yaml, parse
 from byrote.capability.profile import Profile
 from byrote.capability.schema import Capability, checked_slug
-from byrote.capability.steps import Act
+from byrote.capability.steps import Act, KnownScreen
 from byrote.errors import Stop, UsageError
 from byrote.locate.target import Strict
 
@@ -36,9 +36,13 @@ class Plan:
     digest: str = ""
 
     @cached_property
+    def screens(self) -> tuple[KnownScreen, ...]:
+        return *self.profile.screens, *self.capability.screens
+
+    @cached_property
     def secrets(self) -> tuple[str, ...]:
         """Those of the profile's secrets that it enters."""
-        notices = (step for known in self.profile.screens for step in known.dismiss)
+        notices = (step for known in self.screens for step in known.dismiss)
         names = {n for step in (*self.profile.sign_in, *notices, *self.capability.steps) for n in step.names}
         return tuple(s for s in self.profile.secrets if s in names or f"{s}_1" in names)
 

@@ -10,10 +10,11 @@ from byrote.capability.budget import Budget
 from byrote.capability.formats import Formats
 from byrote.capability.schema import Name, Slug
 from byrote.capability.steps import Act, Verb
+from byrote.capability.steps import KnownScreen as KnownScreen
+from byrote.capability.steps import ScreenKind as ScreenKind
 from byrote.locate.target import Strict
 
 DEFAULT_TENANT = "default"
-ScreenKind = Literal["notice", "expired", "error"]
 
 
 class Limit(Strict):
@@ -65,12 +66,6 @@ class Pace(Strict):
 
     sessions: int = Field(4, ge=1, le=64, description="Runs at once.")
     runs_per_second: float | None = Field(None, gt=0)
-
-
-class KnownScreen(Strict):
-    kind: ScreenKind
-    text: str
-    dismiss: tuple[Act, ...] = Field((), description="How a notice is cleared.")
 
 
 class Profile(Strict):

@@ -6,7 +6,15 @@ from pydantic import BaseModel, ConfigDict
 
 Status = Literal["success", "outcome", "failure", "uncertain"]
 RecoveryKind = Literal[
-    "waited", "signed_in_again", "notice", "restarted", "repeated_click", "entered_again", "read_back"
+    "waited",
+    "signed_in_again",
+    "notice",
+    "restarted",
+    "repeated_click",
+    "entered_again",
+    "read_back",
+    "handoff",
+    "learned",
 ]
 WriteEffect = Literal["verified", "seen", "not_made", "partial", "uncertain"]
 """`verified` was read back from the record. `seen` was only confirmed by the screen that followed."""

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from byrote.capability.formats import Formats
-from byrote.capability.steps import Act, Read, Step
+from byrote.capability.steps import NOT_RELATIVE, Act, KnownScreen, Read, Step
 from byrote.capability.values import ValueType
 from byrote.errors import UsageError
 from byrote.locate.shown import OPENED
@@ -90,6 +90,7 @@ class Capability(Strict):
     steps: tuple[Step, ...] = Field(min_length=1, max_length=500)
     leave: Act | None = Field(None, description="Closes the form when a run stops short of its write.")
     outcomes: tuple[Outcome, ...] = ()
+    screens: tuple[KnownScreen, ...] = Field((), description="Learned from operators, beside the app's own.")
     unchecked_record: bool = Field(
         False, description="No screen shows whose record it writes to, so approval needs a waiver."
     )
@@ -114,7 +115,7 @@ class Capability(Strict):
 
     @model_validator(mode="after")
     def _references_resolve(self) -> Self:
-        if re.match(r"[\x00-\x20]|[/\\]{2}|[A-Za-z][\w+.-]*:", self.start):
+        if NOT_RELATIVE.match(self.start):
             raise ValueError("start must be relative to the tenant's URL")
         actions = {n for n, step in enumerate(self.steps, 1) if isinstance(step, Act)}
         for number, step in enumerate(self.steps, 1):

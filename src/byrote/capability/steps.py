@@ -1,17 +1,22 @@
 """The steps of a capability or of a sign-in."""
 
+import re
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from byrote.locate.shown import Shown
 from byrote.locate.target import Strict, Target
 from byrote.locate.template import names_in
+from byrote.screen.points import POINT
 
-Verb = Literal["click", "fill", "select", "check", "press", "hover", "upload"]
+Verb = Literal["click", "fill", "select", "check", "press", "hover", "upload", "navigate", "scroll", "wait"]
 Effect = Literal["read", "write"]
+ScreenKind = Literal["notice", "expired", "error"]
 ENTERING: tuple[Verb, ...] = ("fill", "select", "check", "upload")
+BACK = "back"  # as the value of `navigate`: the address that the window had before
+NOT_RELATIVE = re.compile(r"[\x00-\x20]|[/\\]{2}|[A-Za-z][\w+.-]*:")
 
 
 class Answer(Strict):
@@ -73,6 +78,27 @@ class Act(Strict):
     def names(self) -> tuple[str, ...]:
         """The inputs, outputs and secrets that it cannot do without."""
         return (*names_in(self.value or ""), *self.target.keys)
+
+    @property
+    def point(self) -> str | None:
+        """The place in a canvas or an image that it clicks."""
+        return self.value if self.do == "click" else None
+
+    @model_validator(mode="after")
+    def _value_suits(self) -> Self:
+        if self.do == "navigate" and NOT_RELATIVE.match(self.value or ""):
+            raise ValueError("an address must be relative to the tenant's URL")
+        if self.do == "scroll" and self.value not in ("up", "down", "left", "right"):
+            raise ValueError("a scroll goes up, down, left or right")
+        if self.point and not POINT.fullmatch(self.point):
+            raise ValueError("a click's value is a point, such as 120,45 of 400x300")
+        return self
+
+
+class KnownScreen(Strict):
+    kind: ScreenKind
+    text: str
+    dismiss: tuple[Act, ...] = Field((), description="How a notice is cleared.")
 
 
 class Read(Strict):

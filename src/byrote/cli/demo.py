@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from textwrap import indent
 from time import monotonic
-from typing import Any
+from typing import Any, Literal
 
 from byrote.capability.explain import signature, step_text
 from byrote.capability.result import Result
@@ -31,6 +31,7 @@ class _Case:
     member: str
     tenant: str = "north"
     expires: bool = False
+    handoff: Literal["console", "none"] = "none"
 
 
 _CASES = (
@@ -41,12 +42,12 @@ _CASES = (
 )
 
 
-def run_demo(headed: bool, practice_port: int) -> Reply:
+def run_demo(headed: bool, practice_port: int, handoff: bool = False) -> Reply:
     kept = os.environ.get("BYROTE_WORKSPACE")
     os.environ["BYROTE_SECRET_PASSWORD"] = PASSWORD
     started = monotonic()
     with TemporaryDirectory(prefix="byrote-demo-") as scratch, PracticeApp() as app:
-        data = asyncio.run(_perform(app, kept or scratch, headed))
+        data = asyncio.run(_perform(app, kept or scratch, headed, handoff))
         commands = _next_commands(_shown_balance(app), f"http://127.0.0.1:{practice_port}/north/", kept)
     data |= {"seconds": round(monotonic() - started, 2), "workspace": kept, "next": commands}
     if wrong := [run["case"] for run in data["replays"] if not run["correct"]]:
@@ -54,7 +55,8 @@ def run_demo(headed: bool, practice_port: int) -> Reply:
         error = {"code": "DEMO_FAILED", "message": message, "step": None}
         return Reply({"status": "failure", "error": error, **data}, f"\n{message}", 1)
     lines = [
-        f"\nAll {len(_CASES)} answers agree with the app's own data. The demo took {data['seconds']:.1f} s.",
+        f"\nAll {len(data['replays'])} answers agree with the app's own data. "
+        f"The demo took {data['seconds']:.1f} s.",
         "\nTo do it yourself, run the first of these in one terminal, and the rest in another:\n",
         *(indent(command, "  ") for command in commands),
     ]
@@ -65,7 +67,7 @@ def _shown_balance(app: PracticeApp) -> str:
     return f"{app.bank().balance(_EXAMPLE):,.2f}"
 
 
-async def _perform(app: PracticeApp, folder: str, headed: bool) -> dict[str, Any]:
+async def _perform(app: PracticeApp, folder: str, headed: bool, handoff: bool) -> dict[str, Any]:
     say(f"The practice app, a made-up credit union with frames and no API, is at {app.url()}")
     say(f'\n1. Learn "{_GOAL}", with no model and no key.')
     say(f"   The explorer is told only the sign-in, and that member {_EXAMPLE} has {_shown_balance(app)}.\n")
@@ -90,6 +92,8 @@ async def _perform(app: PracticeApp, folder: str, headed: bool) -> dict[str, Any
         workspace.approve_plan(saved.plan)
         say("   Approved. From here on nothing explores: the steps are replayed.\n\n3. Replay it.")
         replays = [await _replay(workspace, app, case) for case in _CASES]
+        if handoff:
+            replays += await _hand_over(workspace, app)
     return {
         "capability": _NAME,
         "version": capability.version,
@@ -99,10 +103,24 @@ async def _perform(app: PracticeApp, folder: str, headed: bool) -> dict[str, Any
     }
 
 
+async def _hand_over(workspace: AsyncWorkspace, app: PracticeApp) -> list[dict[str, Any]]:
+    say("\n4. A notice that nobody taught stops a run. Open the link, take over, click OK, and resume.\n")
+    app.fault("notice")
+    helped = await _replay(workspace, app, _Case("handoff", "A person helps", "1003", handoff="console"))
+    if workspace.library.is_approved(workspace.library.plan(_NAME)):
+        return [helped]
+    workspace.approve(_NAME)
+    say("\n5. The demo approves what was learned, and brings the notice back.")
+    app.fault("notice")
+    return [helped, await _replay(workspace, app, _Case("learned", "Nobody is needed", "1004"))]
+
+
 async def _replay(workspace: AsyncWorkspace, app: PracticeApp, case: _Case) -> dict[str, Any]:
     if case.expires:
         app.fault("expired")
-    result = await workspace.replay(_NAME, {"member_id": case.member}, url=app.url(case.tenant))
+    result = await workspace.replay(
+        _NAME, {"member_id": case.member}, url=app.url(case.tenant), handoff=case.handoff
+    )
     bank = app.bank(case.tenant)
     truth = str(bank.balance(case.member)) if case.member in bank.members else NOT_FOUND
     ending = result.error or result.outcome

@@ -15,11 +15,16 @@ PRACTICE_PORT = 8765
 
 
 @commands.command()
-def demo(headed: o.Headed = False) -> Reply:
+def demo(
+    headed: o.Headed = False,
+    handoff: Annotated[
+        bool, Option("--handoff", help="Take over a stuck run yourself, in the console.")
+    ] = False,
+) -> Reply:
     """Watch a task being learned and replayed, on the practice app. Needs no key."""
     from byrote.cli.demo import run_demo
 
-    return run_demo(headed, PRACTICE_PORT)
+    return run_demo(headed, PRACTICE_PORT, handoff)
 
 
 @commands.command()

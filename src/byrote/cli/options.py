@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import sys
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
@@ -33,7 +34,12 @@ Engine = Annotated[
     Literal["auto", "browser", "direct"], Option(help="`direct` uses no browser, and runs no scripts.")
 ]
 Budget = Annotated[
-    Many, Option("--budget", metavar="K=N", help="steps, seconds, step_seconds, tokens or cost.")
+    Many,
+    Option("--budget", metavar="K=N", help="steps, seconds, step_seconds, handoff_seconds, tokens or cost."),
+]
+Handoff = Annotated[
+    Literal["console", "terminal", "none"] | None,
+    Option(help="Who takes over when it is stuck. By default the console, or none with no terminal."),
 ]
 Url = Annotated[str | None, Option("--url", help="Replaces the URL that teaching started from.")]
 Tenant = Annotated[str | None, Option("--tenant", help="A tenant in the app profile.")]
@@ -66,6 +72,12 @@ def pairs(given: Many, option: str) -> dict[str, str]:
             raise UsageError("BAD_USAGE", f"{option} {key} is given twice. Give it once.")
         found[key] = value
     return found
+
+
+def handoff_or_default(
+    given: Literal["console", "terminal", "none"] | None,
+) -> Literal["console", "terminal", "none"]:
+    return given or ("console" if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() else "none")
 
 
 def setting(

@@ -1,7 +1,7 @@
 """Commands that run a capability."""
 
 import json
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
@@ -58,7 +58,7 @@ def replay(
         bool, Option("--steps", help="List each step, and the evidence that found its control.")
     ] = False,
     engine: o.Engine = "auto",
-    handoff: Annotated[Literal["none"], Option(help="Who takes over a run that is stuck.")] = "none",
+    handoff: o.Handoff = None,
     budget: o.Budget = None,
     headed: o.Headed = False,
 ) -> Reply:
@@ -77,6 +77,7 @@ def replay(
             yes=yes or approver(ask),
             dry_run=dry_run,
             budget=limits,
+            handoff=o.handoff_or_default(handoff),
         ),
         headed,
     )

@@ -1,6 +1,6 @@
 """Commands that teach without a drive."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, Typer
 
@@ -8,7 +8,7 @@ from byrote.cli import options as o
 from byrote.cli.output import Reply, confirmed, say
 
 if TYPE_CHECKING:
-    from byrote.teach.prove import Saved
+    from byrote.teach.saving import Saved
 
 commands = Typer()
 
@@ -46,6 +46,10 @@ def discover(
     ] = None,
     also: o.Also = None,
     model: Annotated[str | None, Option(metavar="PROVIDER:ID", help="The model; else BYROTE_MODEL.")] = None,
+    observe: Annotated[
+        Literal["tree", "screenshot", "hybrid"],
+        Option(help="Show the model text, a labelled picture, or both."),
+    ] = "tree",
     expect: Annotated[
         o.Many,
         Option(metavar="OUTPUT[:TYPE]=TEXT", help="What the answer shows. With this, no model is used."),
@@ -61,6 +65,7 @@ def discover(
     network: o.Network = None,
     budget: o.Budget = None,
     engine: o.Engine = "auto",
+    handoff: o.Handoff = None,
 ) -> Reply:
     """Have a model, or the explorer, teach a task."""
     how = o.setting(
@@ -68,14 +73,53 @@ def discover(
     )
     how |= {
         "model": model,
+        "observe": observe,
         "expect": o.pairs(expect, "--expect"),
         "consts": o.pairs(const, "--const"),
         "also": o.pairs(also, "--also"),
         "yes": yes or confirmed,
         "on_step": say,
+        "handoff": o.handoff_or_default(handoff),
     }
     return saved_reply(
         o.in_workspace(lambda w: w.discover(name, url, goal, o.pairs(param, "--param"), **how), headed)
+    )
+
+
+@commands.command()
+def record(
+    name: o.Name,
+    url: Annotated[str, Option("--url", help="The app's first page.")],
+    param: o.Examples = None,
+    secret: o.Secrets = None,
+    also: o.Also = None,
+    allow_writes: o.AllowWrites = False,
+    headed: o.Headed = False,
+    handoff: Annotated[Literal["console", "terminal"], Option(help="Where the person works.")] = "console",
+    optional: o.Optional = None,
+    sensitive: o.Sensitive = None,
+    app: o.App = None,
+    allow_origin: o.Origins = None,
+    sign_in_origin: o.SignInOrigins = None,
+    network: o.Network = None,
+    budget: o.Budget = None,
+) -> Reply:
+    """Teach a task by doing it, in the console or a headed browser."""
+    how = o.setting(
+        secret,
+        allow_writes,
+        optional,
+        sensitive,
+        app,
+        allow_origin,
+        sign_in_origin,
+        network,
+        budget,
+        "browser",
+    )
+    how |= {"also": o.pairs(also, "--also"), "handoff": handoff}
+    return saved_reply(
+        o.in_workspace(lambda w: w.record(name, url, o.pairs(param, "--param"), **how), headed)
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from byrote.capability.bindings import bind, layered
 from byrote.capability.library import Plan
@@ -14,6 +15,9 @@ from byrote.locate.template import Context
 from byrote.replay.race import GRACE
 from byrote.session.pool import Engine
 from byrote.session.site import Site
+
+if TYPE_CHECKING:
+    from byrote.replay.rescue import Helper
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Options:
     budget: Mapping[str, str] = field(default_factory=dict)
     kind: RunKind = "replay"
     grace: float = GRACE
+    helper: "Helper | None" = None  # lends a stuck session to a person
     on_step: Callable[[StepReport], None] | None = None
 
 

@@ -44,7 +44,7 @@ async def _look(visit: Visit, read_back: ReadBack, context: Context, report: Rep
             sighting = present(read_back)
         else:
             known = Context(player.context.values | context.values, context.base_url, context.wording)
-            sighting = await player.race.until(lambda s: sight_screen(read_back, s, known), thorough=True)
+            sighting = await visit.until(lambda screen: sight_screen(read_back, screen, known))
         await visit.leave_form()
     session.last_task = ""
     return sighting

@@ -31,13 +31,17 @@ class Permits:
     writes: tuple[str, ...]
     renamed: dict[str, str] = field(default_factory=dict)  # names of controls in use: present to taught
     signing_in: bool = False  # a sign-in form gains fields, such as the page to go back to
+    dismissing: bool = False  # a notice's button may send on the request that it stood in for
 
     def reading(self, own: tuple[str, ...]) -> Permit:
+        dismissing = self.dismissing
+
         def permit(request: Request) -> str:
             harmless = is_harmless(request)
             if harmless and not any(self.is_write(kind, request) for kind in self.writes):
                 return "allow"
-            kinds = () if harmless else own if request.navigation else (*own, *self.background)
+            only_own = request.navigation and not dismissing
+            kinds = () if harmless else own if only_own else (*own, *self.background)
             if any(
                 self.is_kind(kind, request)
                 and (self.signing_in or adds_no_field(kind, request, self.renamed))

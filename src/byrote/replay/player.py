@@ -28,7 +28,7 @@ from byrote.replay.permits import Permits
 from byrote.replay.race import Race, Sequel
 from byrote.replay.report import Answered, Report
 from byrote.screen.messages import says_busy
-from byrote.screen.model import Node
+from byrote.screen.model import WHOLE_PAGE, Node
 from byrote.screen.tree import Screen
 from byrote.session.entries import also_spelled, options_for, with_date_format
 from byrote.session.picker import operate
@@ -53,7 +53,7 @@ class Player:
         self.race = Race(session, plan, self.context, meter, report, self._dismiss)
         self.permits = Permits(self.context, *plan.request_kinds)
         self.from_old_page = False
-        self._entered: dict[int, tuple[Act, Node]] = {}
+        self.entered: dict[int, tuple[Act, Node]] = {}
         self._retyped: set[int] = set()
         self._downloads_before = len(session.surface.downloads)
 
@@ -63,13 +63,24 @@ class Player:
         self.race.sequel = Sequel(0, before=self.session.screen)
         await self.session.open(url, self.permits.reading(capability.opens))
 
+    def take_back(self, meter: Meter) -> None:
+        """Carry on after a person has had the session, and expect nothing of the last action."""
+        self.meter, self.from_old_page = meter, False
+        self.permits.signing_in = False
+        earlier = self.race
+        self.race = Race(self.session, self.plan, self.context, meter, self.report, self._dismiss)
+        self.race.grace, self.race.sequel = (
+            earlier.grace,
+            Sequel(earlier.sequel.number, before=earlier.sequel.before),
+        )
+
     async def play(self, steps: Sequence[Numbered], on_write: OnWrite | None = None) -> None:
         """Steps of the profile's have no number, and are left out of the report."""
         index = 0
         while index < len(steps):
             number, step = steps[index]
             self.report.at_step = number or self.report.at_step
-            if self._lacks_input(step):
+            if self.lacks_input(step):
                 index += 1
                 continue
             if isinstance(step, Act) and (step.optional or step.reveals):
@@ -91,7 +102,7 @@ class Player:
                 await self.perform(number, step, partial(self.permits.reading, step.sends))
             index += 1
 
-    def _lacks_input(self, step: Act | Read) -> bool:
+    def lacks_input(self, step: Act | Read) -> bool:
         inputs = self.plan.capability.inputs
         return any(name in inputs and name not in self.context.values for name in step.names)
 
@@ -119,12 +130,14 @@ class Player:
     def is_ready(self, step: Act | Read, screen: Screen, exactly: bool = False) -> bool:
         if step.target is None or step.target.role == "table":
             return not exactly
+        if exactly and step.target.role == WHOLE_PAGE:  # any page would pass for it
+            return False
         found = located(step, screen, self.context)
         return isinstance(found, Found) and found.exact if exactly else not isinstance(found, Stop)
 
     async def reach(self, step: Act | Read, thorough: bool = False) -> Found:
         """Wait until the step's checkpoint holds and its target is there."""
-        held = [self._entered[n] for n in step.holds if n in self._entered]
+        held = [self.entered[n] for n in step.holds if n in self.entered]
 
         def goal(screen: Screen) -> Found | Missing | Stop:
             context = self.context
@@ -136,7 +149,7 @@ class Player:
             return found if isinstance(found, Stop) else changed_entry(held, screen, context) or found
 
         try:
-            found = await self.race.until(goal, thorough)
+            found = await self.race.until(goal, thorough, patient=step.do == "wait")
         except Stop as stop:
             if stop.code == "ENTRY_CHANGED" and await self._entered_again(step.holds):
                 return await self.reach(step, thorough)
@@ -159,8 +172,8 @@ class Player:
     async def _entered_again(self, numbers: Sequence[int]) -> bool:
         """Type once more, and only once, into fields that the page has emptied."""
         emptied = []
-        for number in sorted((self._entered.keys() & numbers) - self._retyped):
-            step, node = self._entered[number]
+        for number in sorted((self.entered.keys() & numbers) - self._retyped):
+            step, node = self.entered[number]
             field = field_of(step, node, self.session.screen, self.context)
             if step.do == "fill" and field and not field.value and not step.keep_focus:
                 emptied.append((number, step))
@@ -177,6 +190,10 @@ class Player:
         first_try = None
         while True:
             found = await self.reach(step, thorough=step.effect == "write")
+            if step.do == "wait":  # what it waited for is still the last action's doing
+                if number:
+                    self._record(number, step, found, started)
+                return
             before, node = self.session.screen, found.node
             self._note_renaming(step, node)
             value = step.value or ""
@@ -204,7 +221,7 @@ class Player:
         if number:
             self.report.last_action, self.report.screen_before = number, before
             if step.do in ENTERING:
-                self._entered[number] = step, node
+                self.entered[number] = step, node
             self._record(number, step, found, started)
 
     def _note_renaming(self, step: Act, node: Node) -> None:
@@ -214,7 +231,11 @@ class Player:
             self.permits.renamed.setdefault(node.attrs["name"], node.attrs["name"])
 
     async def _dismiss(self, known: KnownScreen) -> None:
-        await self.play([(None, step) for step in known.dismiss])
+        self.permits.dismissing = True
+        try:
+            await self.play([(None, step) for step in known.dismiss])
+        finally:
+            self.permits.dismissing = False
 
     async def _read(self, number: int, step: Read) -> None:
         started, output = monotonic(), self.plan.capability.outputs[step.output]
@@ -254,7 +275,7 @@ class Player:
         """Never answer from a page that an earlier run left, or that the last step should have replaced."""
         sequel = self.race.sequel
         unchanged = sequel.before is not None and sequel.before.content == self.session.screen.content
-        clicked = sequel.step is not None and sequel.step.do in ("click", "press")
+        clicked = sequel.step is not None and sequel.step.do in ("click", "press", "navigate")
         if self.race.stale and (self.from_old_page or (unchanged and clicked)):
             raise Stop("NO_EFFECT", "The last action loaded nothing, so the page may show an old value.")
 

@@ -126,7 +126,7 @@ class Call:
 
     async def _ran(self, claim: "Claim | None") -> Result:
         try:
-            await self._on_session(lambda visit: run(visit, claim))
+            await self._on_session(lambda visit: run(self._with_rescue(visit), claim))
         except (Stop, Answered) as ending:
             return self._ended(ending)
         except ByroteError as error:
@@ -134,6 +134,14 @@ class Call:
                 raise
             return self._ended(error)  # an exception could not say that something was written
         return self._ended(None)
+
+    def _with_rescue(self, visit: Visit) -> Visit:
+        if helper := self._job.options.helper:
+            from byrote.replay.rescue import Rescue
+
+            replayer = self._replayer
+            visit.rescue = Rescue(visit, helper, replayer.pool.opener("browser"), lambda: replayer.ledger)
+        return visit
 
     def _ended(self, ending: ByroteError | Answered | None) -> Result:
         result = result_of(self._job, self.report, ending)
@@ -165,6 +173,9 @@ class Call:
             except asyncio.CancelledError:
                 session.last_task = None
                 raise
+            finally:
+                if job.options.engine != engine:  # it no longer belongs with the direct sessions
+                    session.last_task = None
             await visit.sign_out()
             return value
 

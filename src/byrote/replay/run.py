@@ -20,6 +20,8 @@ async def run(visit: Visit, claim: "Claim | None") -> None:
     """Returns on success, and raises `Answered` or `Stop` otherwise. With no claim, nothing is written."""
     plan = visit.job.plan
     writer = Writer(visit, claim) if claim else None
+    if visit.rescue:
+        visit.rescue.writer = writer
 
     async def stop_short(_: int, step: Act) -> None:
         await visit.player.reach(step, thorough=True)
@@ -40,7 +42,7 @@ async def run(visit: Visit, claim: "Claim | None") -> None:
     except (Stop, Answered) as early:
         ending = early
     if writer and writer.has_sent:
-        await writer.conclude(ending)
+        await (visit.rescue.conclude(writer, ending) if visit.rescue else writer.conclude(ending))
     elif ending:
         await _end_unwritten(visit, ending)
 

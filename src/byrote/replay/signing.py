@@ -9,7 +9,8 @@ from byrote.locate.target import Missing
 from byrote.replay.checkpoint import not_found
 from byrote.replay.player import Player
 from byrote.replay.sequel import Sequel
-from byrote.screen.messages import headline, news, turns_down
+from byrote.screen.messages import asks_for_code, headline, news, turns_down
+from byrote.screen.model import WHOLE_PAGE
 from byrote.screen.tree import Screen
 from byrote.screen.words import signs_out
 
@@ -33,7 +34,8 @@ class SignIn:
 
     def is_needed(self, screen: Screen) -> bool | Stop:
         signed_in, ready = self._player.session.signed_in, self._can_begin(screen)
-        form = self._player.is_ready(self._steps[0], screen)
+        first = self._steps[0]
+        form = not signed_in if first.target.role == WHOLE_PAGE else self._player.is_ready(first, screen)
         if form and not (ready and signed_in and not self._race.sign_in_form(screen)):
             return True
         return False if ready or signed_in else not_found(self._steps[0], Missing("absent"))
@@ -80,6 +82,10 @@ class SignIn:
         except Stop as stop:
             if alert := self._race.sequel.alert:
                 raise self._refusal(alert) from None
+            if stop.code == "TARGET_NOT_FOUND" and any(map(asks_for_code, self._player.session.screen.nodes)):
+                raise Stop(
+                    "CODE_NEEDED", "The sign-in asks for a code. Teach it as a secret, or use --handoff."
+                ) from None
             if stop.code == "TARGET_NOT_FOUND":
                 return False
             raise

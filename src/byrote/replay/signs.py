@@ -33,7 +33,7 @@ class Signs:
 
     def notice(self, screen: Screen, signed_in: bool) -> tuple[KnownScreen, Node] | None:
         """A known screen that can be cleared. Raises for one that cannot."""
-        for known in self._plan.profile.screens:
+        for known in self._plan.screens:
             node = self._showing(known.text, screen)
             if node and known.kind == "error":
                 raise Stop("APP_ERROR", f'The app says "{node.name}".')

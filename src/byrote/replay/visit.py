@@ -1,7 +1,8 @@
 """A run's use of a borrowed session: taking steps with the restarts that are safe, and leaving tidily."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING, TypeVar
 
 from byrote.capability.library import Plan
 from byrote.capability.steps import Act
@@ -12,12 +13,21 @@ from byrote.replay.player import Numbered, OnWrite, Player
 from byrote.replay.race import Sequel
 from byrote.replay.report import Answered, Report
 from byrote.replay.signing import sign_out
+from byrote.screen.tree import Screen
 from byrote.session.session import Opener, Session
 
+if TYPE_CHECKING:
+    from byrote.replay.rescue import Rescue
+
+T = TypeVar("T")
 _PASSING = {"SESSION_EXPIRED": 2, "APP_ERROR": 1, "SURFACE_LOST": 1}  # the restarts that each may have
 _OLD_PAGE = ("NO_EFFECT", "AMBIGUOUS", "COVERED")
 _NOT_AS_ASKED = ("WRONG_RECORD", "ENTRY_CHANGED")
 _LEFTOVERS = ("TARGET_NOT_FOUND", "CHECKPOINT", *_OLD_PAGE, *_NOT_AS_ASKED)  # an earlier run may be the cause
+
+
+class Overtaken(Exception):
+    """An operator has left a look at the record behind: they went elsewhere, or made the write."""
 
 
 class Visit:
@@ -25,10 +35,12 @@ class Visit:
         self.job = job
         self.report = report
         self.session = session
-        self._opener = opener
-        self.player = self._new_player(job.plan, report)  # the last to have taken steps
+        self.opener = opener
+        self.rescue: Rescue | None = None
+        self.hand_writes = 0  # those of an operator that are not the task's own
+        self.player = self.new_player(job.plan, report)  # the last to have taken steps
 
-    def _new_player(self, plan: Plan, report: Report) -> Player:
+    def new_player(self, plan: Plan, report: Report) -> Player:
         job = self.job
         player = Player(self.session, plan, job.context, job.formats, job.meter, report)
         player.race.grace = job.options.grace
@@ -39,19 +51,26 @@ class Visit:
     ) -> Player:
         """Take the steps. Until one writes, a new session may try again after a passing fault."""
         session, restarts = self.session, 0
+        start = self.rescue.after_write(steps) if self.rescue and on_write else None
         while True:
-            player = self.player = self._new_player(plan, report)
+            player = self.player = self.new_player(plan, report) if start is None else self.player
             warm = session.last_task is not None
             try:
-                await enter(player, steps)
+                if start is None:
+                    await enter(player, steps)
                 session.last_task = None
-                await player.play(steps, on_write)
+                await player.play(steps[start:], on_write)
                 if on_write and isinstance(last := steps[-1][1], Act) and last.effect == "read":
                     await player.race.until(lambda _: True)
                 return player
             except Stop as stop:
-                session.last_task = None
-                if report.writes or restarts >= self._restarts_for(stop, warm):
+                session.last_task, start = None, None
+                may_restart = not report.writes and restarts < self._restarts_for(stop, warm)
+                passing = stop.code in _PASSING or (player.from_old_page and stop.code in _OLD_PAGE)
+                if self.rescue and not (may_restart and passing) and self.rescue.takes(stop, bool(on_write)):
+                    start = await self.rescue.resume(stop, steps, bool(on_write))
+                    continue
+                if not may_restart:
                     raise
                 restarts += 1
                 if player.from_old_page and stop.code in _OLD_PAGE:
@@ -62,6 +81,16 @@ class Visit:
                 )
                 await self.start_afresh()
                 report.steps.clear()
+
+    async def until(self, goal: Callable[[Screen], T | Stop]) -> T:
+        """Wait on a page that no step acts on. A person may clear what stands in for it."""
+        while True:
+            try:
+                return await self.player.race.until(goal, thorough=True)
+            except Stop as stop:
+                if not (self.rescue and self.rescue.takes(stop, may_write=False)):
+                    raise
+                await self.rescue.clear(stop)
 
     def _restarts_for(self, stop: Stop, warm: bool) -> int:
         race = self.player.race
@@ -76,7 +105,7 @@ class Visit:
         await self.leave_form()
         await self.sign_out()
         await self.session.surface.close()
-        await self.session.connect(self._opener)
+        await self.session.connect(self.opener)
 
     async def leave_form(self) -> bool:
         """Close an edit form by its taught Cancel, so that the app unlocks the record."""
@@ -84,7 +113,7 @@ class Visit:
         if cancel is None:
             return False
         self.job.renew_budget()
-        player = self._new_player(self.job.plan, Report(self.report.log))
+        player = self.new_player(self.job.plan, Report(self.report.log))
         with suppress(Stop, Answered):
             if player.is_ready(cancel, await self.session.observe(), exactly=True):
                 player.race.sequel = Sequel(None)
@@ -98,7 +127,7 @@ class Visit:
         if plan.profile.sign_out and self.session.signed_in:
             self.session.last_task = None
             self.job.renew_budget()
-            player = self._new_player(plan, Report(self.report.log))
+            player = self.new_player(plan, Report(self.report.log))
             with suppress(Stop, Answered):
                 if not player.is_ready(plan.profile.sign_out[0], await self.session.observe()):
                     await player.open_first_page()

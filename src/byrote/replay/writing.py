@@ -1,6 +1,7 @@
 """Make each write at most once, and find out whether it was made."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,8 @@ from byrote.replay.looking import baseline, sight
 from byrote.replay.permits import WritePermit
 from byrote.replay.read_back import Sighting, Verdict, judge
 from byrote.replay.report import Answered, commits_of
-from byrote.replay.visit import Visit
+from byrote.replay.visit import Overtaken, Visit
+from byrote.screen.tree import Screen
 from byrote.session.session import NO_INPUT
 
 if TYPE_CHECKING:
@@ -48,9 +50,40 @@ class Writer:
     async def take_baselines(self) -> None:
         """Look at the record first, so that this write can be told from an identical earlier one."""
         for number, step in self._commits.items():
-            if step.read_back:
-                self._baselines[number] = await baseline(self._visit, step.read_back, number)
+            while step.read_back and number not in self._baselines and not self.has_sent:
+                with suppress(Overtaken):
+                    self._baselines[number] = await baseline(self._visit, step.read_back, number)
                 self._visit.job.renew_budget()
+            before, now = self._claim.disproved.get(str(number)), self._baselines.get(number)
+            if (
+                step.read_back
+                and before
+                and now
+                and judge(step.read_back, before, now, self._context) == "made"
+            ):
+                self.has_sent = True
+                self.settle(number, "verified")
+                self._report.recovered("read_back", "An earlier try has since landed, so nothing was sent.")
+                raise ScreenLost
+
+    @property
+    def has_more(self) -> bool:
+        return any(self._report.writes.get(number, "not_made") == "not_made" for number in self._commits)
+
+    def book(self, number: int) -> None:
+        """Put the write on record. Only then may it be sent."""
+        self._claim.sending(number, {str(number): self._baselines.get(number)})
+        self._report.wrote(number, "uncertain")
+        self._report.log.flush()
+
+    async def adopt(self, number: int, step: Act, permit: WritePermit, after: Screen) -> None:
+        """Judge a write that an operator has sent, by the screen that followed it."""
+        self.has_sent, self._context = True, self._visit.player.context
+        confirmation = Confirmation(self._visit.player, step, permit)
+        if isinstance(verdict := confirmation.goal(after), Stop):
+            await self._settle_doubt(number, step, permit, confirmation, verdict)
+        else:
+            self._accepted.append(_Accepted(number, permit.answered and not confirmation.defers(after)))
 
     async def write(self, number: int, step: Act) -> None:
         """Raises unless the screen confirms it. A review is booked as the write that it leads to."""
@@ -64,9 +97,7 @@ class Writer:
 
         def arm() -> WritePermit:
             if not is_booked():
-                self._claim.sending(booked, {str(booked): self._baselines.get(booked)})
-                self._report.wrote(booked, "uncertain")
-                self._report.log.flush()
+                self.book(booked)
             permit.aim(player.session.screen)
             return permit
 
@@ -81,13 +112,13 @@ class Writer:
             # A write that sent no request when taught travels unseen, over a socket or not at all.
             unseen = not step.writes and not (ending and ending.code in NO_INPUT)
             if is_booked() and not (permit.may_have_arrived or unseen):
-                self._settle(booked, "not_made")
+                self.settle(booked, "not_made")
         if ending and not is_booked():
             raise (
                 Stop("WRONG_RECORD", f"The write was held back: {permit.wrong}.") if permit.wrong else ending
             )
         if step.reviews and not ending:
-            self._settle(booked, "not_made")
+            self.settle(booked, "not_made")
             return
         self.has_sent = True
         fault_point("answered")
@@ -97,7 +128,7 @@ class Writer:
             finished = (permit.answered or unseen) and not confirmation.defers(player.session.screen)
             self._accepted.append(_Accepted(booked, finished))
         else:
-            self._settle(booked, "seen")
+            self.settle(booked, "seen")
 
     async def _settle_doubt(
         self, number: int, step: Act, permit: WritePermit, confirmation: Confirmation, ending: Stop | Answered
@@ -119,22 +150,23 @@ class Writer:
         await visit.leave_form()
         verdict = await (self._verdict(number) if refusal else self._considered_verdict(number))
         if verdict == "made":
-            self._settle(number, "verified")
+            self.settle(number, "verified")
             self._report.recovered("read_back", f"{ending.message} The record shows that the write was made.")
             raise ScreenLost
         # A refusal speaks for one request. Of several, the others may have been carried out.
         known_refusal = (taught or step.reviews) and permit.is_single
         if refusal and (known_refusal or verdict == "unchanged"):
-            self._settle(number, "not_made")
+            self.settle(number, "not_made")
             raise refusal
         if verdict == "unchanged" and finished:
-            self._settle(number, "not_made")
+            self.settle(number, "not_made")
             raise Stop("NOT_MADE", f"{ending.message} The record is unchanged, so it is safe to try again.")
         raise Stop("UNCERTAIN", f"The write was sent, but not confirmed. {ending.message}")
 
     async def conclude(self, ending: Stop | Answered | None) -> None:
         """Read back what the screen confirmed, since a banner is no proof. Raises unless all were made."""
-        faults = [fault for accepted in self._accepted if (fault := await self._verify(accepted))]
+        unverified, self._accepted = self._accepted, []
+        faults = [fault for accepted in unverified if (fault := await self._verify(accepted))]
         causes = [*faults, ending] if ending else faults
         cause = max(causes, key=lambda each: each.code in _UNSETTLING, default=None)
         effects = {number: self._report.writes.get(number, "not_made") for number in self._commits}
@@ -154,7 +186,7 @@ class Writer:
         number = accepted.number
         verdict = await self._considered_verdict(number)
         if verdict in ("made", "unknown"):
-            self._settle(number, "verified" if verdict == "made" else "seen")
+            self.settle(number, "verified" if verdict == "made" else "seen")
             return None
         if verdict == "different":
             self._report.wrote(number, "partial")
@@ -162,7 +194,7 @@ class Writer:
                 "READ_BACK_MISMATCH", "The app confirmed the write and the record changed, but not as asked."
             )
         if verdict == "unchanged" and accepted.finished:
-            self._settle(number, "not_made")
+            self.settle(number, "not_made")
             return Stop("NOT_MADE", "The app confirmed the write, but the record is unchanged.")
         return Stop("UNCERTAIN", "The app accepted the write, but the record does not show it.")
 
@@ -177,7 +209,7 @@ class Writer:
     async def _verdict(self, number: int, afresh: bool = False) -> Verdict | None:
         """None if the record could not be opened."""
         read_back, visit = self._commits[number].read_back, self._visit
-        if read_back is None:
+        if read_back is None or number not in self._baselines:
             return "unknown"
         visit.job.renew_budget()
         try:
@@ -193,6 +225,6 @@ class Writer:
         )
         return judge(read_back, self._baselines[number], after, self._context, alike)
 
-    def _settle(self, number: int, effect: WriteEffect) -> None:
+    def settle(self, number: int, effect: WriteEffect) -> None:
         self._claim.settle(number, "not_made" if effect == "not_made" else "made")
         self._report.wrote(number, effect)

@@ -36,6 +36,20 @@ _WORKING = re.compile(
 _MESSAGE_STYLE = re.compile(
     r"err|warn|alert|msg|message|flash|notice|notif|toast|status|success|empty|nodata", re.I
 )
+_CODE = re.compile(
+    r"\b(t?otp|2fa|mfa|pin|passcode|one.time|"
+    r"(verification|security|authenticat\w+|access|sms|\d.digit) code)\b",
+    re.I,
+)
+
+
+def asks_for_code(node: Node) -> bool:
+    """Whether it is a field for a second factor."""
+    clues = " ".join(
+        [node.name, *(node.attrs.get(key, "") for key in ("name", "autocomplete", "placeholder"))]
+    )
+    bare = node.name.casefold() == "code" and len(node.page.controls) < 6
+    return node.role == "textbox" and (bare or bool(_CODE.search(clues.replace("_", " "))))
 
 
 def says_busy(text: str) -> bool:

@@ -1,26 +1,28 @@
 """The one door to a surface. Every teacher and every replay acts through here, under the app's rules."""
 
 import asyncio
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from time import monotonic
-from typing import Literal
-from urllib.parse import urlsplit
+from typing import Literal, cast
+from urllib.parse import urljoin, urlsplit
 
-from byrote.capability.steps import Verb
+from byrote.capability.steps import BACK, Verb
 from byrote.errors import Stop
 from byrote.guard.effects import is_harmless
 from byrote.guard.policy import origin_of
 from byrote.guard.redact import Redactor
 from byrote.locate.template import Context, fill, names_in
 from byrote.screen.model import Node
+from byrote.screen.points import position
 from byrote.screen.raw import Snapshot
 from byrote.screen.request import Request
 from byrote.screen.tree import Screen
 from byrote.session.entries import is_on
 from byrote.session.site import Site
-from byrote.surfaces.seam import Connection, Handle, Surface, Verdict
+from byrote.surfaces.seam import Connection, Handle, Labels, Surface, Verdict
 
 Opener = Callable[[Connection], Awaitable[Surface]]
 Permit = Callable[[Request], Verdict | str]
@@ -31,6 +33,7 @@ NO_INPUT = ("STALE", "COVERED", "DISABLED", "NO_OPTION", "FOCUS_LOST")
 """Stops after which the app has received nothing, so the action can be tried again."""
 
 _MOST_REMEMBERED = 500  # requests since the last action; a page may poll for hours
+_MOST_BACK = 50
 
 
 def _at_rest(request: Request) -> str:
@@ -48,6 +51,7 @@ class Session:
         self.site = site
         self.redactor = redactor
         self.permit: Permit = _at_rest
+        self.overseer: Callable[[Request, str], str] | None = None  # has the last word during a handoff
         self.screen = Screen(Snapshot(()))
         self.outdated = True  # something was done after `screen` was taken
         self.acted_at = monotonic()
@@ -57,6 +61,7 @@ class Session:
         self.last_task: str | None = None  # the capability that left it in good order, if one did
         self.reloads: set[str] = set()  # capabilities that could not start from where they had ended
         self._typed_into: Handle | None = None  # the field whose calendar or suggestions may still be open
+        self.trail: deque[str] = deque(maxlen=_MOST_BACK)  # the addresses that this run has acted at
         self._code = ""  # the secret being typed one digit to a box
 
     async def connect(self, opener: Opener) -> None:
@@ -67,6 +72,8 @@ class Session:
 
     def _gate(self, request: Request) -> Verdict:
         verdict = self.site.rules.forbids(request) or ("allow" if request.asset else self.permit(request))
+        if self.overseer and not request.asset:
+            verdict = self.overseer(request, verdict)
         if verdict == "allow" or verdict == "once":
             if not request.asset and len(self.requests) < _MOST_REMEMBERED:
                 self.requests.append(request)
@@ -78,6 +85,7 @@ class Session:
     def rest(self) -> None:
         """Between runs, the page may keep itself alive, and no more."""
         self.permit, self.outdated = _at_rest, True
+        self.trail.clear()
 
     def begin(self, permit: Permit) -> None:
         """Start a new action: the requests from now on are its own."""
@@ -91,8 +99,18 @@ class Session:
 
     async def open(self, url: str, permit: Permit) -> None:
         self.begin(permit)
+        self.trail.clear()
         async with self._responding():
             await self.surface.open(url)
+
+    def address_for(self, value: str, context: Context) -> str:
+        """Where `navigate` leads."""
+        if value != BACK:
+            return urljoin(self.site.url, context.fill_url(value))
+        earlier = next((url for url in reversed(self.trail) if url != self.screen.url), None)
+        if earlier is None:
+            raise Stop("NO_WAY_BACK", "The window has had no other address. Use the app's own links.")
+        return earlier
 
     async def observe(self) -> Screen:
         async with self._responding():
@@ -107,11 +125,23 @@ class Session:
             raise Stop("DISABLED", f'The {node.role} "{node.name}" is disabled.')
         surface, handle = self.surface, handle_of(node)
         text = await self._text(value, node, context) if verb == "fill" else value
+        text = self.address_for(value, context) if verb == "navigate" else text
+        if verb == "navigate" and value == BACK:
+            while self.trail.pop() != text:
+                pass
+        else:
+            self.trail.append(self.screen.url)
         self.begin(permit)
         async with self._responding():
             match verb:
                 case "click":
-                    await self._click(handle)
+                    await self._click(handle, position(value))
+                case "navigate":
+                    await surface.open(text)
+                case "scroll":
+                    await surface.scroll(
+                        Handle(handle.document, node.page.document.root[2]), cast(Way, value)
+                    )
                 case "hover":
                     await surface.hover(handle)
                 case "fill":
@@ -135,9 +165,9 @@ class Session:
         except TimeoutError:
             raise Stop("SURFACE_LOST", "The page has stopped responding.") from None
 
-    async def _click(self, handle: Handle) -> None:
+    async def _click(self, handle: Handle, point: tuple[int, int] | None = None) -> None:
         try:
-            await self.surface.click(handle)
+            await self.surface.click(handle, point)
         except Stop as stop:
             field, self._typed_into = self._typed_into, None
             if stop.code == "COVERED" and field and field.document == handle.document:
@@ -209,7 +239,7 @@ class Session:
         async with self._responding():
             await self.surface.answer(accept, reply)
 
-    async def picture(self) -> bytes | None:
+    async def picture(self, labels: Labels | None = None) -> bytes | None:
         """The screen as last observed, with whatever evidence may not hold painted over."""
         if self.screen.dialog or self.outdated:
             return None  # what is private on it is not known
@@ -220,7 +250,7 @@ class Session:
         nodes = [n for n in self.screen.nodes if is_private(n.name) or is_private(n.value or "")]
         nodes += [n for n in self.screen.nodes if self._code and len(n.value or "") == 1]
         async with self._responding():
-            return await self.surface.picture([handle_of(node) for node in nodes])
+            return await self.surface.picture([handle_of(node) for node in nodes], labels)
 
 
 def summary(request: Request) -> str:

@@ -1,16 +1,19 @@
 """Perform a teacher's action, wait for the page to settle, and put what happened in the journal."""
 
 from time import monotonic
-from typing import cast, get_args
+from typing import cast
 
 from byrote.capability.steps import Effect
 from byrote.errors import Stop, UsageError
-from byrote.guard.effects import Judgement
+from byrote.guard.effects import Judgement, control_writes
 from byrote.locate.calendar import calendars
 from byrote.locate.grids import scroller_for, widen
+from byrote.locate.template import loosen
+from byrote.replay.checkpoint import shows
 from byrote.screen.model import TOGGLE_ROLES, Node
+from byrote.screen.points import point_in
 from byrote.screen.tree import ACCEPT, REPLY, Screen
-from byrote.screen.words import says
+from byrote.screen.words import has_letter, says
 from byrote.session.entries import holds_entry, is_on, same_element, with_date_format
 from byrote.session.picker import operate
 from byrote.session.session import Session, Way, summary
@@ -19,6 +22,7 @@ from byrote.surfaces.seam import Handle
 from byrote.teach.describing import Describer
 from byrote.teach.entering import check_suits, template_for
 from byrote.teach.journal import Acted, Journal
+from byrote.teach.navigating import address_template, links_to
 from byrote.teach.picking import picked_date, works_a_calendar
 from byrote.teach.referee import Referee, opening_permit
 from byrote.teach.values import Values
@@ -38,7 +42,9 @@ class Actor:
         self._session = session
         self._journal = journal
         self._step_seconds = step_seconds
-        self._allow_writes = allow_writes
+        self.allow_writes = allow_writes
+        self.describes = True  # refuse at once what replay could not find again
+        self.signs_in = False  # every action is a part of the sign-in
         self._trusted = trusted
         self._reply: str | None = None
 
@@ -47,21 +53,66 @@ class Actor:
         if entry.verb == "click" and node.role in TOGGLE_ROLES:  # the end state is what was meant
             entry.verb, value = "check", str(node.role == "radio" or not is_on(node.text)).lower()
         check_suits(entry.verb, node)
-        sent = self.values.enter(entry, value)
+        sent = self._sent(entry, value)
         entry.in_calendar = works_a_calendar(entry)
-        if not entry.in_calendar:
+        if self.describes and not entry.in_calendar:
             target = Describer(self._journal, self.values.formats).check(entry)
             if node.row or "{" in target:
                 self.notes.append(f"Replay will use {target}.")
-        referee = Referee(entry, effect, self._allow_writes, self._trusted, self._signing_in(entry))
+        referee = Referee(
+            entry, effect, self.allow_writes, self._trusted, self.signs_in or self._signing_in(entry)
+        )
+        if entry.verb == "navigate":
+            self._judge_as_a_link(self._session.address_for(sent, self._journal.context), referee, effect)
         await self._operate(entry, sent, referee)
         entry.requests = self._session.requests
         self._journal.entries.append(entry)
         self.last = entry, referee
         await self.settle()
         if entry.verb == "fill" and not self._session.screen.dialog:
-            await self._leave_field(entry)
-        self._conclude()
+            await self.leave_field(entry)
+        self.conclude()
+
+    def _sent(self, entry: Acted, value: str | None) -> str:
+        """Set the entry's value, and return what the session is to be given."""
+        if entry.verb == "navigate":
+            describer = Describer(self._journal, self.values.formats)
+            chosen = describer.first_use < len(describer.route)
+            entry.value = address_template(value or "", entry.screen.url, self._journal.context, chosen)
+        elif entry.verb == "scroll":
+            entry.value = value
+        elif entry.verb == "click" and value:
+            entry.value = point_in(entry.node, value)
+        else:
+            return self.values.enter(entry, value)
+        return entry.value or ""
+
+    def _judge_as_a_link(self, url: str, referee: Referee, effect: Effect | None) -> None:
+        """Typing a link's address is no way round what its wording, or an earlier write, gives away."""
+        written = (r for e in self._journal.entries if isinstance(e, Acted) for r in e.writes)
+        if any(request.method == "GET" and request.url == url for request in written):
+            raise Stop("WRITE_REFUSED", "That address would repeat a write. Use the app's own links.")
+        for screen in (*self._journal.screens, self._session.screen):
+            for link in links_to(url, screen):
+                self._session.site.rules.check_action("navigate", link)
+                referee.foresee(control_writes(link), effect)
+
+    async def wait(self, text: str, intent: str | None) -> None:
+        """Until the screen shows a text. That becomes a checkpoint, and the time it took is not kept."""
+        context, mask = self._journal.context, self._session.redactor.secrets
+        template = loosen(template_for(text, context, {}), lambda _: False)
+        if not has_letter(template):
+            raise UsageError("BAD_ACTION", "Wait for words that the page shows for any record.")
+        watch = Watch(self._session, self._step_seconds)
+        # Matched after masking, or a secret could be guessed a letter at a time.
+        while not shows(template, (mask(node.name) for node in (await watch.look()).nodes), context):
+            if watch.expired or self._session.screen.dialog:
+                cause = (
+                    "A dialog opened first" if self._session.screen.dialog else f"{watch.seconds:g} s passed"
+                )
+                raise Stop("TIMEOUT", f'The screen does not show "{text}". {cause}. Observe it.')
+        screen = await self.refresh()
+        self._journal.entries.append(Acted("wait", screen.pages[0].whole, screen, screen, template, intent))
 
     async def _operate(self, entry: Acted, sent: str, referee: Referee) -> None:
         context = with_date_format(sent, entry.date_format, self._journal.context)
@@ -74,7 +125,7 @@ class Actor:
                     raise
                 await self._session.surface.changed(0.1)
 
-    async def _leave_field(self, entry: Acted) -> None:
+    async def leave_field(self, entry: Acted) -> None:
         """Blur it, so that the app formats what was typed, unless that would close its suggestions."""
         session = self._session
         suggests = not session.screen.texts <= entry.screen.texts
@@ -120,12 +171,13 @@ class Actor:
         await self._session.answer(accept, context.fill(self._reply or ""))
         self._reply = None
         await self.settle()
-        self._conclude()
+        self.conclude()
 
     async def scroll(self, node: Node, way: str) -> None:
+        """Move the grid or list around a node. That is no step, since replay searches them by itself."""
         scroller, before = scroller_for(node, way), self._session.screen
-        if scroller is None or way not in get_args(Way):
-            raise UsageError("BAD_ACTION", "Give a cell of a grid that scrolls, and up, down, left or right.")
+        if scroller is None:
+            raise UsageError("BAD_ACTION", f"Nothing around that ref scrolls {way}.")
         self.last = None
         handle = Handle(node.page.document.id, scroller.handle)
         await self._session.scroll(handle, cast(Way, way), opening_permit)
@@ -133,7 +185,7 @@ class Actor:
         if way in ("left", "right"):
             widen(self._session.screen, before)
 
-    def _conclude(self) -> None:
+    def conclude(self) -> None:
         """Close the last entry, or take it back if it was declined or held back."""
         session = self._session
         if self.last is None or session.screen.dialog:
@@ -142,7 +194,7 @@ class Actor:
         entry.after = session.screen
         referee.conclude()
         declined = any(not accepted for _, accepted, _ in entry.dialogs) and not entry.requests
-        stayed = entry.verb in ("click", "press") and not entry.navigated
+        stayed = entry.verb in ("click", "press", "navigate") and not entry.navigated
         blocked = next(((r, why) for r, why in session.blocked if r.navigation and stayed), None)
         if declined or (stayed and referee.refusal) or (blocked and not entry.requests):
             self._journal.entries.remove(entry)

@@ -13,20 +13,29 @@ from byrote.capability.values import ValueType, read_value
 from byrote.errors import Stop, UsageError
 from byrote.evidence import RunLog
 from byrote.guard.budget import Meter
+from byrote.locate.grids import scroller_for
 from byrote.locate.rows import contents
 from byrote.screen.model import Node
 from byrote.screen.tree import Screen
-from byrote.session.session import Session, summary
+from byrote.session.entries import same_element
+from byrote.session.session import Session, Way, summary
 from byrote.teach import reading
 from byrote.teach.actor import Actor
 from byrote.teach.describing import Describer
 from byrote.teach.journal import Acted, Journal, Marked, Reading
 from byrote.teach.progress import Progress
 from byrote.teach.referee import opening_permit
-from byrote.teach.view import Refs, View, view_of
+from byrote.teach.view import Refs, View, is_ref, labels_of, view_of
 
-Action = Verb | Literal["scroll"]
-_NEEDS_VALUE = {"fill": "text", "select": "option", "press": "key", "upload": "file"}
+Action = Verb | Literal["key"]  # `key` is another name for `press`
+_NEEDS_VALUE = {
+    "fill": "text",
+    "select": "option",
+    "press": "key",
+    "upload": "file",
+    "navigate": "address",
+    "wait": "text",
+}
 
 
 class Drive:
@@ -40,7 +49,7 @@ class Drive:
         self.progress = Progress()
         self.refs = Refs()
         self.takes_pictures = True
-        self._actor = Actor(session, journal, meter.budget.step_seconds, allow_writes, trusted)
+        self.actor = Actor(session, journal, meter.budget.step_seconds, allow_writes, trusted)
         self.allow_writes = allow_writes
 
     @property
@@ -49,12 +58,12 @@ class Drive:
 
     @property
     def formats(self) -> Formats:
-        return self._actor.values.formats
+        return self.actor.values.formats
 
     @property
     def learned(self) -> Formats:
         """The formats that the app's pages and the teacher's entries have shown."""
-        return self._actor.values.learned
+        return self.actor.values.learned
 
     async def restart(self, url: str | None = None) -> View:
         """Go to the first page, or to `url`. The steps so far are forgotten, but for the sign-in."""
@@ -65,9 +74,9 @@ class Drive:
             )
         signed = Describer(journal, self.formats).sign_in_length()
         del journal.entries[signed:]
-        self._actor.last = None
+        self.actor.last = None
         await self.session.open(journal.context.fill_url(url or journal.url), opening_permit)
-        await self._actor.settle()
+        await self.actor.settle()
         first = next(iter(self.session.requests), None)
         if first and first.error:
             cause = (
@@ -79,13 +88,13 @@ class Drive:
         return self._view()
 
     async def observe(self, find: str | None = None) -> View:
-        await self._actor.refresh()
+        await self.actor.refresh()
         return self._view(find)
 
     async def act(
         self,
         verb: Action,
-        ref: str,
+        ref: str | None = None,
         value: str | None = None,
         *,
         effect: Effect | None = None,
@@ -93,22 +102,23 @@ class Drive:
         optional: bool = False,
         key: Sequence[str] = (),
     ) -> View:
-        """Act on a node and wait for the page to settle. `key` names the columns that pick its row."""
-        if verb not in (*get_args(Verb), "scroll"):
-            raise UsageError(
-                "BAD_ACTION", f"There is no action {verb!r}. Use: {', '.join(get_args(Verb))}, scroll."
-            )
-        if value is None and verb in _NEEDS_VALUE:
-            raise UsageError("BAD_ACTION", f"{verb} needs a value: the {_NEEDS_VALUE[verb]}.")
-        before = await self._actor.refresh()
+        """Act, and wait for the page to settle. `key` names the columns that pick the node's row.
+
+        Navigate and wait take no ref. Press and scroll may go without one.
+        """
+        verb = "press" if verb == "key" else verb
+        ref, value = _checked(verb, ref, value)
+        before = await self.actor.refresh()
         with self.progress.noting_errors():
-            node = self.refs.node(ref, before)
+            node = self.refs.node(ref, before) if ref else self._without_ref(verb, before)
             self.meter.spend(steps=1)
-            actor, typed = self._actor, ""
+            actor, typed = self.actor, ""
             if before.dialog:
                 await actor.answer(node, value, effect)
-            elif verb == "scroll":
-                await actor.scroll(node, value or "down")
+            elif verb == "wait":
+                await actor.wait(value or "", intent)
+            elif verb == "scroll" and scroller_for(node, value or "") and ref:
+                await actor.scroll(node, value or "")
             else:
                 entry = Acted(verb, _usable(node, verb), before, before, None, intent, optional, list(key))
                 await actor.act(entry, value, effect)
@@ -116,9 +126,26 @@ class Drive:
         if actor.last and actor.last[0].effect == "write" and not self.screen.dialog:
             self.log.event("write", step=self.progress.steps + 1, state="sent")
         self.progress.note((verb, node.role, node.name, value), before, self.screen)
-        actor.notes += self.progress.remarks()
-        await self._log_step(f'{verb} {node.role} "{node.name}"{typed}', intent)
+        if not (verb in ("wait", "scroll") or "@size" in node.attrs):  # these change what nodes do not show
+            actor.notes += self.progress.remarks()
+        await self.log_step(f'{verb} {node.role} "{node.name}"{typed}', intent)
         return self._view()
+
+    def _without_ref(self, verb: Verb, screen: Screen) -> Node:
+        """A key goes to the field that was just filled. Otherwise it is the frame that loaded last."""
+        if screen.dialog or not screen.pages:
+            raise UsageError(
+                "BAD_ACTION", "Answer the dialog first." if screen.dialog else "No page is open."
+            )
+        last = self.actor.last[0] if self.actor.last else None
+        if verb == "press" and last and last.verb == "fill" and (field := same_element(last.node, screen)):
+            return field
+        return (screen.pages[0] if verb == "navigate" else screen.newest).whole
+
+    async def picture(self) -> bytes | None:
+        """A JPEG with a labelled box for each ref in view. None without a browser, or behind a dialog."""
+        screen = await self.actor.refresh()
+        return await self.session.picture(labels_of(screen, self.refs))
 
     async def read(
         self,
@@ -136,7 +163,7 @@ class Drive:
         journal = self.journal
         if checked_name(name, "an output") in (*journal.inputs, *journal.secrets):
             raise UsageError("BAD_NAME", f"{name!r} names an input or secret. Give the output another name.")
-        screen = await self._actor.refresh()
+        screen = await self.actor.refresh()
         output, node = Output(type=type), None
         found: object
         if type == "file" or ref == "download":
@@ -145,7 +172,7 @@ class Drive:
             output, found = Output(type="file"), self.session.surface.downloads[-1].name
         elif type == "table":
             node = self.refs.node(ref, screen)
-            node = await reading.with_every_column(node, self._actor.scroll, lambda: self.screen)
+            node = await reading.with_every_column(node, self.actor.scroll, lambda: self.screen)
             screen = self.screen
             output = reading.table_output(reading.table_at(node), columns)
             found = reading.table_value(reading.table_at(node), output, self.formats)
@@ -164,18 +191,18 @@ class Drive:
             cells = (cell.name for row in rows for cell in row.cells if cell)
             for text in (node.text if node else "", value or "", as_text(found), *cells):
                 self.session.redactor.add_sensitive(text)
-        await self._log_step(f"read {name} from {target}", intent)
+        await self.log_step(f"read {name} from {target}", intent)
         return self.session.redactor.secrets(found) if isinstance(found, str) else found, target
 
     async def mark(self, kind: ScreenKind, ref: str) -> None:
         """Say that a node's text marks a known screen. The actions that clear a notice are its recovery."""
-        screen = await self._actor.refresh()
+        screen = await self.actor.refresh()
         node = self.refs.node(ref, screen)
         if screen.dialog or node.value is not None or not node.name:
             raise UsageError("BAD_ACTION", "Give the ref of text on the page that only this screen shows.")
         self.journal.entries.append(Marked(kind, node, screen))
 
-    async def _log_step(self, text: str, intent: str | None) -> None:
+    async def log_step(self, text: str, intent: str | None) -> None:
         self.log.event("step", number=len(self.journal.entries), text=text, intent=intent)
         if self.takes_pictures:
             with suppress(Stop):
@@ -184,7 +211,7 @@ class Drive:
         self.log.flush()
 
     def _view(self, find: str | None = None) -> View:
-        notes, self._actor.notes = self._actor.notes, []
+        notes, self.actor.notes = self.actor.notes, []
         for request, reason in dict.fromkeys((summary(r), why) for r, why in self.session.blocked):
             self.log.event("blocked", request=request, reason=reason)
             advice = " If the app needs it, start again with --allow-origin." * ("origin" in reason)
@@ -199,7 +226,24 @@ class Drive:
         return view_of(self.screen, self.refs, self.session.redactor, find, notes[:8])
 
 
+def _checked(verb: Verb, ref: str | None, value: str | None) -> tuple[str | None, str | None]:
+    """The ref and the value. Where no ref is needed, a lone argument is the value."""
+    if verb not in get_args(Verb):
+        raise UsageError("BAD_ACTION", f"There is no action {verb!r}. Use: {', '.join(get_args(Verb))}.")
+    if verb in ("navigate", "wait") or (verb in ("press", "scroll") and not (value or is_ref(ref or ""))):
+        ref, value = None, value or ref
+    elif not ref and verb not in ("press", "scroll"):
+        raise UsageError("BAD_ACTION", f"{verb} needs a ref, such as e12.")
+    if value is None and verb in _NEEDS_VALUE:
+        raise UsageError("BAD_ACTION", f"{verb} needs a value: the {_NEEDS_VALUE[verb]}.")
+    if verb == "scroll" and (value := value or "down") not in get_args(Way):
+        raise UsageError("BAD_ACTION", "Scroll up, down, left or right.")
+    return ref, value
+
+
 def _usable(node: Node, verb: str) -> Node:
     """A cell stands for the one control in it."""
+    if verb == "scroll":
+        return node.page.whole
     inside = [n for n in contents(node)[1:] if n in n.page.controls] if node is node.cell else []
     return inside[0] if len(inside) == 1 and verb != "hover" else node

@@ -11,6 +11,7 @@ from byrote.screen.messages import ABSENCE, BREAKAGE, EXPIRY, REFUSAL, is_styled
 from byrote.screen.tree import Screen
 from byrote.screen.words import has_digit, meaning
 
+PROBE_GRACE = 1.0  # a run that is meant to stop need not wait as long as one that is not
 _SAYS_NOTHING = (
     "APP_ERROR",
     "TIMEOUT",
@@ -37,7 +38,7 @@ def outcome_from(
         return None
     after = report.last_action
     texts = {text for screen in usual for text in screen.texts}
-    patterns = (_pattern(text, context) for text in _messages(code, report, context))
+    patterns = (message_pattern(text, context) for text in _messages(code, report, context))
     message = next(
         (
             p
@@ -83,7 +84,7 @@ def _messages(code: str, report: Report, context: Context) -> list[str]:
     return [text for _, text in sorted(ranked, key=lambda pair: pair[0])]
 
 
-def _pattern(text: str, context: Context) -> str:
+def message_pattern(text: str, context: Context) -> str:
     """Figures vary from one time to the next, except a zero, which is often the whole message."""
     words: list[str] = []
     for word in context.generalise(text).split():

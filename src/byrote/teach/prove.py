@@ -1,44 +1,40 @@
-"""Save what a drive taught, once it has been shown to work in a fresh session."""
+"""Show that what a drive taught works in a fresh session, before it is saved."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from byrote.capability.bindings import bind
-from byrote.capability.library import Library, Plan
+from byrote.capability.library import Library
 from byrote.capability.result import Result
-from byrote.capability.schema import NOT_FOUND, Capability, checked_slug
+from byrote.capability.schema import NOT_FOUND, checked_slug
 from byrote.capability.steps import Act, ReadBack
 from byrote.capability.values import absent_like
 from byrote.errors import Stop, UsageError
 from byrote.locate.template import Context, names_in
 from byrote.replay.replayer import Call, Options, Replayer
+from byrote.replay.rescue import Helper
 from byrote.session.pool import Engine
 from byrote.teach.describing import Describer
 from byrote.teach.draft import Draft, draft_of, rebuilt
 from byrote.teach.drive import Drive
 from byrote.teach.journal import Reading
-from byrote.teach.outcomes import outcome_from
+from byrote.teach.outcomes import PROBE_GRACE, outcome_from
 from byrote.teach.route import routes
+from byrote.teach.saving import Saved, store
 from byrote.teach.scrubbing import without_secrets
-
-_PROBE_GRACE = 1.0
-
-
-@dataclass
-class Saved:
-    plan: Plan
-    now_drafts: list[str] = field(default_factory=list)  # others whose approval the profile's change undid
 
 
 class Prover:
-    def __init__(self, drive: Drive, library: Library, replayer: Replayer, engine: Engine) -> None:
+    def __init__(
+        self, drive: Drive, library: Library, replayer: Replayer, engine: Engine, helper: Helper | None = None
+    ) -> None:
         self._drive = drive
         self._journal = drive.journal
         self._library = library
         self._replayer = replayer
         site = drive.session.site
         tenant = next(name for name, each in site.profile.tenants.items() if each.url == site.url)
-        self._options = Options(engine, tenant=tenant, dry_run=True, kind="proof")
+        self._options = Options(engine, tenant=tenant, dry_run=True, kind="proof", helper=helper)
         self._proof: list[str] = []
         self._cautions: list[str] = []
 
@@ -139,7 +135,7 @@ class Prover:
         ):
             return draft
         absent = absent_like(kind, journal.examples[name])
-        result, call = await self._try(draft, journal.examples | {name: absent}, _PROBE_GRACE)
+        result, call = await self._try(draft, journal.examples | {name: absent}, PROBE_GRACE)
         if result.outcome and result.outcome.code == NOT_FOUND:
             return draft
         outcome = None
@@ -179,7 +175,7 @@ class Prover:
             key, loose = self._journal.examples[hit.input], False
             for part in filter(None, (key[1:], key[:-1])):
                 trial = shortened.with_step(number, target=trusting, given=())
-                result, _ = await self._try(trial, self._journal.examples | {hit.input: part}, _PROBE_GRACE)
+                result, _ = await self._try(trial, self._journal.examples | {hit.input: part}, PROBE_GRACE)
                 if loose := result.error is None or result.error.code == "AMBIGUOUS":
                     break
             checked_later = any(
@@ -222,7 +218,7 @@ class Prover:
 
     async def _shows_the_write(self, draft: Draft, read_back: ReadBack) -> bool:
         call = self._replayer.call(
-            draft.plan, self._journal.examples, replace(self._options, grace=_PROBE_GRACE)
+            draft.plan, self._journal.examples, replace(self._options, grace=PROBE_GRACE)
         )
         sighting = await call.sight(read_back)
         return (
@@ -244,66 +240,3 @@ def _without_idle_steps(draft: Draft) -> Draft:
     paths = (n for step in capability.write_steps.values() if step.read_back for n in step.read_back.path)
     needed = max((*paths, capability.main_steps[-1][0]))
     return draft.changed(steps=capability.steps[:needed])
-
-
-def store(library: Library, capability: Capability, plan: Plan) -> Saved:
-    """Save a capability as its next version, under the plan's profile."""
-    now_drafts = _store_profile(library, plan)
-    capability = library.add(capability)
-    return Saved(library.plan(capability.name, capability.version), now_drafts)
-
-
-def with_profile(library: Library, plan: Plan) -> Saved:
-    """Save only the plan's profile."""
-    now_drafts = _store_profile(library, plan)
-    return Saved(library.plan(plan.capability.name, plan.capability.version), now_drafts)
-
-
-def _store_profile(library: Library, plan: Plan) -> list[str]:
-    others = [
-        name for name in library.names() if name != plan.capability.name and _is_approved(library, name)
-    ]
-    library.save_profile(plan.profile)
-    return [name for name in others if not _is_approved(library, name)]
-
-
-def _is_approved(library: Library, name: str) -> bool:
-    try:
-        library.approved(name)
-    except (Stop, UsageError):
-        return False
-    return True
-
-
-async def teach_outcome(
-    library: Library, replayer: Replayer, name: str, code: str, inputs: Mapping[str, object], options: Options
-) -> Saved:
-    """Run with inputs that provoke an outcome, and save what the app said as the next version."""
-    if not (code.isascii() and code.isidentifier() and code.isupper() and code[0].isalpha()):
-        raise UsageError("BAD_NAME", f"{code!r} cannot name an outcome. Use capitals, as in ACCESS_DENIED.")
-    plan = library.plan(name)
-    call = replayer.call(
-        plan, inputs, replace(options, kind="proof", dry_run=not options.approve, grace=_PROBE_GRACE)
-    )
-    result = await call.result()
-    if result.status == "success":
-        cause = (
-            "reached its write; to send that and learn from the answer, add --yes"
-            if result.dry_run
-            else "succeeded"
-        )
-        raise Stop("NO_OUTCOME", f"With these inputs the run {cause}. Give inputs that provoke {code}.")
-    if result.outcome and any(known.code == result.outcome.code for known in plan.capability.outcomes):
-        raise Stop("NO_OUTCOME", f"These inputs already give {result.outcome.code}.")
-    outcome = outcome_from(
-        code, result, call.report, plan.capability, call.context.only(plan.capability.inputs)
-    )
-    if outcome is None:
-        cause = result.error.message if result.error else ""
-        raise Stop("NO_OUTCOME", f"The app showed no message to know {code} by. {cause}")
-    if result.status == "uncertain":  # the teacher has said that this answer is a refusal
-        replayer.ledger.resolve(result.run_id, made=False)
-    if outcome.message and call.redactor.secrets(outcome.message) != outcome.message:
-        raise Stop("NO_OUTCOME", "The app's message holds a secret, so it cannot be stored.")
-    outcomes = (*plan.capability.outcomes, outcome)
-    return store(library, rebuilt(plan.capability, outcomes=outcomes), plan)

@@ -27,7 +27,7 @@ class Referee:
     ) -> None:
         """A teacher that is not `trusted` may call an action a read only where nothing says otherwise."""
         self._entry = entry
-        self._allow_writes = allow_writes
+        self.allow_writes = allow_writes
         self._trusted = trusted
         self._signing_in = signing_in
         self._control = submitter(entry.verb, entry.node, entry.value)
@@ -43,7 +43,7 @@ class Referee:
         judgement = (
             Judgement("it was marked as one") if self._declared == "write" else self._standing(judgement)
         )
-        if judgement and not self._allow_writes:
+        if judgement and not self.allow_writes:
             raise self.refused(judgement)
         if judgement:
             self._foreseen, self._entry.effect, self.reason = judgement, "write", judgement.reason
@@ -67,7 +67,7 @@ class Referee:
             return "allow"  # the page reloading its lists once it has saved
         if judgement is None:
             return "allow"
-        if not self._allow_writes:
+        if not self.allow_writes:
             self.refusal = self.refusal or judgement
             return f"it could write ({judgement.reason})"
         entry.effect, self.reason = "write", self.reason or judgement.reason

@@ -12,6 +12,7 @@ from byrote.errors import Stop, UsageError
 from byrote.locate.target import Target
 from byrote.locate.template import pick
 from byrote.replay.replayer import Call, Options, Replayer
+from byrote.replay.visit import Visit
 from byrote.screen.model import Node
 from byrote.screen.tree import Screen
 from byrote.teach.describing import Describer
@@ -86,10 +87,10 @@ class Repair:
         broken = Break(plan, error.step, screen, call)
 
         async def works(node: Node) -> Plan | None:
-            target = _described(plan, call, broken.number, node, screen)
+            target = described(plan, call, broken.number, node, screen)
             if target is None:
                 return None
-            mended = _with_targets(plan, {broken.number: target})
+            mended = with_targets(plan, {broken.number: target})
             return await self._working(mended, *await self.trial(mended), past=broken.number)
 
         return await self._mender().mend(broken, works)
@@ -100,18 +101,18 @@ class Repair:
             numbers[id(step)]: target
             for step, found, screen in call.report.reached
             if found.drift and id(step) in numbers
-            if (target := _described(plan, call, numbers[id(step)], found.node, screen))
+            if (target := described(plan, call, numbers[id(step)], found.node, screen))
         }
         if not targets:
             return plan
-        fresh = _with_targets(plan, targets)
+        fresh = with_targets(plan, targets)
         result, _ = await self.trial(fresh)
         return fresh if result.status == "success" and result.outputs == call.report.outputs else plan
 
 
-def _described(plan: Plan, call: Call, number: int, node: Node, screen: Screen) -> Target | None:
+def described(plan: Plan, call: Call | Visit, number: int, node: Node, screen: Screen) -> Target | None:
     """Describe a node as the compiler would, from a journal of the steps that led to it."""
-    capability = plan.capability
+    capability, job = plan.capability, call.job if isinstance(call, Visit) else call
     earlier = {id(step) for step in capability.steps[: number - 1]}
     taken = {
         id(step): (step, found.node, seen) for step, found, seen in call.report.reached if id(step) in earlier
@@ -127,7 +128,7 @@ def _described(plan: Plan, call: Call, number: int, node: Node, screen: Screen) 
             part = pick(step.pick, place.text) if step.pick else None
             output = capability.outputs[step.output]
             entries.append(Reading(step.output, output, place, before, place.text, part, key_columns=keys))
-    journal = Journal(capability.start, dict(capability.inputs), {}, call.context, (), "repair")
+    journal = Journal(capability.start, dict(capability.inputs), {}, job.context, (), "repair")
     journal.entries = list(entries)
     try:
         target = Describer(journal, capability.formats).target(entries[-1])
@@ -138,14 +139,14 @@ def _described(plan: Plan, call: Call, number: int, node: Node, screen: Screen) 
         return None  # it must go on choosing the record by the same inputs
     if len(_constants(target)) != len(_constants(old)):
         return None
-    return target if call.redactor.secrets(as_yaml(target)) == as_yaml(target) else None
+    return target if job.redactor.secrets(as_yaml(target)) == as_yaml(target) else None
 
 
 def _constants(target: Target) -> list[str]:
     return [text for text in (target.row or {}).values() if "{" not in text]
 
 
-def _with_targets(plan: Plan, targets: Mapping[int, Target]) -> Plan:
+def with_targets(plan: Plan, targets: Mapping[int, Target]) -> Plan:
     numbered = enumerate(plan.capability.steps, 1)
     steps = tuple(rebuilt(step, target=targets[n]) if n in targets else step for n, step in numbered)
     return Plan(rebuilt(plan.capability, steps=steps), plan.profile, plan.callees)

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, Unpack
@@ -14,11 +15,14 @@ from byrote.evidence import RunStore
 from byrote.replay.replayer import Approver, Options, Replayer
 from byrote.session.pool import Engine, Pool
 from byrote.workspace.folder import STATE, workspace_root
+from byrote.workspace.operators import HandoffChoice, Operators
 
 if TYPE_CHECKING:
     from byrote.batch.run import Manner, Summary
     from byrote.ledger.ledger import UnsettledWrite
-    from byrote.teach.prove import Saved
+    from byrote.teach.explore.chart import Chart
+    from byrote.teach.saving import Saved
+    from byrote.workspace.mapping import Survey
     from byrote.workspace.teaching import AsyncDrive, Discovery, Setting
     from byrote.workspace.upkeep import Check, Repaired
 
@@ -38,6 +42,7 @@ class AsyncWorkspace:
         self.runs = RunStore(self.root / STATE / "runs", keep_days)
         self.replayer = Replayer(self.root / STATE, Pool(headed), self.runs)
         self.drives: list[AsyncDrive] = []
+        self.operators = Operators()
 
     async def __aenter__(self) -> Self:
         return self
@@ -48,6 +53,7 @@ class AsyncWorkspace:
     async def close(self) -> None:
         for drive in list(self.drives):
             await drive.stop()
+        await self.operators.close()
         await self.replayer.pool.close()
         self.replayer.close()
         self.runs.prune()
@@ -64,10 +70,12 @@ class AsyncWorkspace:
         yes: bool | Approver = False,
         dry_run: bool = False,
         budget: Mapping[str, str] | None = None,
+        handoff: HandoffChoice = "none",
     ) -> Result:
         """Run the newest approved version. Bad inputs raise `UsageError`; all else is in the result.
 
         `yes` approves this run's write, or is a function that is asked. `key` is an idempotency key.
+        `handoff` is who takes over if the run is stuck.
         """
         options = Options(engine_for(engine), tenant, url, key, yes, dry_run, budget or {})
         try:
@@ -78,7 +86,13 @@ class AsyncWorkspace:
             return Result(
                 status="failure", run_id="", capability=name, version=version, engine="none", error=error
             )
-        return await self.replayer.call(plan, inputs or {}, options).result()
+        if (operator := self.operators.chosen(handoff)) is None:
+            return await self.replayer.call(plan, inputs or {}, options).result()
+        from byrote.teach.assisting import Assistant
+
+        assistant = Assistant(operator)
+        result = await self.replayer.call(plan, inputs or {}, replace(options, helper=assistant)).result()
+        return assistant.concluded(result, self.library)
 
     async def batch(
         self,
@@ -125,6 +139,29 @@ class AsyncWorkspace:
 
         return await discover(self, name, url, goal, params or {}, how)
 
+    async def record(
+        self,
+        name: str,
+        url: str,
+        params: Mapping[str, object] | None = None,
+        *,
+        handoff: HandoffChoice = "console",
+        also: Mapping[str, str] | None = None,
+        **setting: "Unpack[Setting]",
+    ) -> "Saved":
+        """Have a person teach a task by doing it. Returns once they have saved it."""
+        from byrote.workspace.teaching import record
+
+        return await record(self, name, url, params or {}, handoff, also, setting)
+
+    async def map(
+        self, url: str, params: Mapping[str, object] | None = None, **how: "Unpack[Survey]"
+    ) -> "Chart":
+        """Crawl an app's screens, forms and links. Searches are tried only with example `params`."""
+        from byrote.workspace.mapping import chart
+
+        return await chart(self, url, params or {}, how)
+
     async def outcome(
         self,
         name: str,
@@ -135,7 +172,7 @@ class AsyncWorkspace:
         engine: EngineChoice = "auto",
     ) -> "Saved":
         """Learn an outcome from inputs that provoke it. With `yes`, a write is sent to see it refused."""
-        from byrote.teach.prove import teach_outcome
+        from byrote.teach.provoking import teach_outcome
 
         options = Options(engine_for(engine), approve=yes)
         return await teach_outcome(self.library, self.replayer, name, code, inputs, options)
@@ -189,8 +226,9 @@ class AsyncWorkspace:
         if plan.capability.unchecked_record and not waive_record_check:
             raise Stop(
                 "WAIVER_NEEDED",
-                f"{plan.capability.name} writes without seeing whose record is open. Teach it on a screen "
-                "that shows the key, or accept the risk with --waive-record-check.",
+                f"{plan.capability.name} writes without seeing whose record is open, or after a click at a "
+                "position. Teach it by named controls on a screen that shows the key, "
+                "or accept the risk with --waive-record-check.",
             )
         self.library.approve(plan)
         return plan

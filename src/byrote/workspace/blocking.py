@@ -79,6 +79,8 @@ class Workspace(Blocking):
     replay = blocking(AsyncWorkspace.replay)
     batch = blocking(AsyncWorkspace.batch)
     discover = blocking(AsyncWorkspace.discover)
+    record = blocking(AsyncWorkspace.record)
+    map = blocking(AsyncWorkspace.map)
     outcome = blocking(AsyncWorkspace.outcome)
     check = blocking(AsyncWorkspace.check)
     repair = blocking(AsyncWorkspace.repair)

@@ -7,7 +7,7 @@ from datetime import date
 from decimal import Decimal
 from ipaddress import ip_address
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, Self, TypedDict, cast, get_args
+from typing import TYPE_CHECKING, Literal, Protocol, Self, TypedDict, cast, get_args
 from urllib.parse import urlsplit
 
 from byrote.capability.bindings import as_text, bind, canonical, layered
@@ -21,14 +21,18 @@ from byrote.screen.words import signs_out
 from byrote.session.pool import Engine
 from byrote.session.session import Session
 from byrote.session.site import Site
+from byrote.teach.assisting import Assistant
 from byrote.teach.drive import Drive
 from byrote.teach.entering import template_for
 from byrote.teach.journal import Journal
 from byrote.teach.placing import profile_for, templated_url
-from byrote.teach.prove import Prover, Saved
+from byrote.teach.prove import Prover
+from byrote.teach.recording import Recorder, WithHelp
+from byrote.teach.saving import Saved
 from byrote.teach.view import View
 from byrote.workspace.asynchronous import EngineChoice, engine_for
 from byrote.workspace.folder import STATE
+from byrote.workspace.operators import HandoffChoice
 
 if TYPE_CHECKING:
     from byrote.workspace.asynchronous import AsyncWorkspace
@@ -53,11 +57,13 @@ class Setting(TypedDict, total=False):
 
 class Discovery(Setting, total=False):
     model: str | None  # PROVIDER:ID
+    observe: Literal["tree", "screenshot", "hybrid"]  # what the model is shown
     expect: Mapping[str, str]  # for each output, `name` or `name:type`, the text that the screen shows
     consts: Mapping[str, str]
     also: Mapping[str, str]
     yes: bool | Callable[[str], bool]  # the explorer may explore another machine; or who to ask
     on_step: Callable[[str], None]
+    handoff: HandoffChoice  # who takes over if the teacher is stuck
 
 
 class Teacher(Protocol):
@@ -70,6 +76,7 @@ class AsyncDrive(Drive):
     workspace: "AsyncWorkspace"
     engine: Engine
     first_view: View
+    helper: Assistant | None = None  # for a second factor in the proof
 
     async def __aenter__(self) -> Self:
         return self
@@ -110,7 +117,7 @@ class AsyncDrive(Drive):
     ) -> Saved:
         """Compile, prove and store the task, and end the drive. If that fails, the drive goes on."""
         workspace = self.workspace
-        prover = Prover(self, workspace.library, workspace.replayer, self.engine)
+        prover = Prover(self, workspace.library, workspace.replayer, self.engine, self.helper)
         try:
             saved = await prover.save(name, description, also or {}, read_back)
         except Stop as stop:
@@ -191,7 +198,7 @@ async def start_drive(
         for spelling in context.values[name].spellings if inputs[name].sensitive else ():
             redactor.add_sensitive(spelling)
     journal = Journal(url, inputs, examples, replace(context, base_url=site.url), secrets, taught_by, goal)
-    by_hand = taught_by == "drive"
+    by_hand = taught_by in ("drive", "record")
     meter = Meter(profile.budget.overridden({**(_UNHURRIED if by_hand else {}), **setting.get("budget", {})}))
     workspace.root.mkdir(parents=True, exist_ok=True)
     session = Session(site, redactor)
@@ -214,22 +221,49 @@ async def discover(
 ) -> Saved:
     checked_slug(name, "a capability")
     consts, tell = how.get("consts", {}), how.get("on_step", lambda _: None)
+    strategy = how.get("observe", "tree")
+    if strategy != "tree" and (how.get("expect") or how.get("engine") == "direct"):
+        raise UsageError("BAD_USAGE", f"--observe {strategy} needs a model and a browser. Leave it out.")
     teacher: Teacher
     if expect := how.get("expect"):
         from byrote.teach.explore import Explorer
 
         if how.get("model") or how.get("allow_writes"):
             raise UsageError("BAD_USAGE", "The explorer (--expect) uses no model and never writes. Drop one.")
-        _require_leave_to_explore(checked_url(url), how.get("yes", False))
+        require_leave_to_explore(checked_url(url), how.get("yes", False))
         teacher = Explorer(expect, consts, tell)
         how = how | {"budget": {**Explorer.budget, **how.get("budget", {})}}
     else:
         from byrote.teach.model import ModelTeacher
 
         teacher = ModelTeacher(how.get("model"), workspace.root, consts, tell)
+    operator = workspace.operators.chosen(how.get("handoff", "none"))
     drive = await start_drive(workspace, url, params, how, str(teacher), goal)
+    if operator and drive.engine == "browser":
+        teacher, drive.helper = WithHelp(teacher.teach, name, operator), Assistant(operator)
+    return await _taught(teacher, drive, name, how.get("also"))
+
+
+async def record(
+    workspace: "AsyncWorkspace",
+    name: str,
+    url: str,
+    params: Mapping[str, object],
+    handoff: HandoffChoice,
+    also: Mapping[str, str] | None,
+    setting: Setting,
+) -> Saved:
+    checked_slug(name, "a capability")
+    if (operator := workspace.operators.chosen(handoff)) is None:
+        raise UsageError("BAD_USAGE", "Recording needs a person. Use the console or the terminal.")
+    drive = await start_drive(workspace, url, params, setting | {"engine": "browser"}, "record")
+    drive.helper = Assistant(operator)
+    return await _taught(Recorder(name, operator), drive, name, also)
+
+
+async def _taught(teacher: Teacher, drive: AsyncDrive, name: str, also: Mapping[str, str] | None) -> Saved:
     try:
-        return await teacher.teach(drive, lambda description: drive.save(name, description, how.get("also")))
+        return await teacher.teach(drive, lambda description: drive.save(name, description, also))
     except ByroteError as error:
         error.message = drive.session.redactor.secrets(error.message)
         await drive.end("failure", error={"code": error.code, "message": error.message})
@@ -238,7 +272,7 @@ async def discover(
         await drive.stop()
 
 
-def _require_leave_to_explore(url: str, yes: bool | Callable[[str], bool]) -> None:
+def require_leave_to_explore(url: str, yes: bool | Callable[[str], bool]) -> None:
     host = urlsplit(url).hostname or ""
     with suppress(ValueError):
         host = "localhost" if ip_address(host).is_loopback else host

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import count
@@ -29,6 +30,7 @@ class Context:
         self.navigations = 0  # grows whenever `loading` is seen to be true
         self.acted_at = 0  # by the clock that pages use, in milliseconds
         self.late = False
+        self.on_gesture: Callable[[str], None] | None = None  # set while a person has control
         self._root = root
         self._connection = connection
         self._peers = peers
@@ -187,7 +189,9 @@ class Context:
 
     def _page_reported(self, event: Json) -> None:
         """The page changed or asked for a file. If a timer did it, the payload says when its chain began."""
-        if event["payload"] == "download":
+        if event["payload"].startswith("{") and self.on_gesture:
+            self.on_gesture(event["payload"])
+        elif event["payload"] == "download":
             self.downloads.expect()
         elif event["payload"].isdecimal() and int(event["payload"]) >= self.acted_at:
             self.late = True

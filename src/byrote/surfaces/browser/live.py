@@ -83,7 +83,10 @@ class BrowserLive:
             event |= {"deltaX": by[0], "deltaY": by[1]}
         elif self._pressed or what == "up":
             event |= {"button": "left", "clickCount": clicks}
-        await self._send("Input.dispatchMouseEvent", event)
+        if what in ("down", "up"):
+            await self._send("Input.dispatchMouseEvent", event)
+        elif not self._is_held_up:  # each would take a frame to answer, and they come faster than that
+            self._context.front.session.tell("Input.dispatchMouseEvent", **event)
 
     async def key(self, chord: str) -> None:
         for event in key_events(chord):

@@ -19,6 +19,9 @@ const takesText = (element) =>
     !(VALUE_IS_WRITTEN.has(element.type) || isFileInput(element) || element.readOnly));
 const textOf = (field) => (field.isContentEditable ? field.innerText.replace(/\n$/, "") : field.value);
 
+const textNear = ({ clientX, clientY }) =>
+  squeeze(document.caretRangeFromPoint(clientX, clientY)?.startContainer.data ?? "");
+
 function handleFor(element) {
   if (!handles.has(element)) handles.set(element, ++handleCount);
   return handles.get(element);
@@ -42,14 +45,14 @@ function onPointer(event, element) {
   const list = element.closest("select");
   const scrollbar = element.clientWidth > 0 && event.offsetX >= element.clientWidth && !list;
   if (shared.pointing) {
-    if (event.type === "pointerup") tell("point", element);
+    if (event.type === "pointerup") tell("point", element, textNear(event));
     return swallow(event);
   }
   if (scrollbar || (takesText(element) && !opensSomething(element))) return;
   if (list && event.type === "pointerdown") chosenBefore = list.selectedIndex;
   if (list && (DRAWS_LISTS || list.multiple || list.size > 1)) return;
   if (list && event.type === "pointerup") tell("list", list);
-  else if (!list && event.type === "click" && event.detail < 2) tell("click", element);
+  else if (!list && event.type === "click" && event.detail < 2) tell("click", element, textNear(event));
   swallow(event);
 }
 

@@ -3,7 +3,7 @@
 import asyncio
 import mimetypes
 from base64 import b64decode, b64encode
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -13,8 +13,10 @@ from byrote.screen.raw import Snapshot
 from byrote.surfaces.browser.context import Context
 from byrote.surfaces.browser.devtools import Json, NoAnswer
 from byrote.surfaces.browser.keys import key_events
+from byrote.surfaces.browser.live import BrowserLive
 from byrote.surfaces.browser.window import AGENT, Realm, Seen, Window
-from byrote.surfaces.seam import Handle
+from byrote.surfaces.live import Gesture
+from byrote.surfaces.seam import Handle, Labels
 
 _LOOK_AGAIN = 0.25  # seconds; a few changes, such as an edited style rule, raise no event
 _CLICK_ATTEMPTS = 3
@@ -66,10 +68,10 @@ class BrowserSurface:
         self._context.stirred.clear()
         self._context.require_alive()
 
-    async def click(self, handle: Handle) -> None:
+    async def click(self, handle: Handle, point: tuple[int, int] | None = None) -> None:
         for _ in range(_CLICK_ATTEMPTS):
             window, seen = self._begin(handle)
-            at = await self._aim(window, seen, handle, press=True)
+            at = await self._aim(window, seen, handle, press=point or True)
             events = [
                 {"type": "mouseMoved", **at},
                 {"type": "mousePressed", "buttons": 1, **at, **_PRESS},
@@ -143,7 +145,7 @@ class BrowserSurface:
         context.begin_action()
         context.answer(next(iter(context.dialogs)), accept, text)
 
-    async def picture(self, covered: Sequence[Handle]) -> bytes | None:
+    async def picture(self, covered: Sequence[Handle], labels: Labels | None = None) -> bytes | None:
         window = self._context.front
         if self._context.dialogs or window.frames.leaving:
             return None  # the page can be neither painted over nor drawn
@@ -152,6 +154,9 @@ class BrowserSurface:
                 seen = _holder(window, handle)
                 if not seen or await window.call(seen.realm, "cover", seen.token, handle.element) is not True:
                     return None
+            for seen in window.seen.values():
+                if boxes := (labels or {}).get(seen.document.id):
+                    await window.call(seen.realm, "label", seen.token, seen.document.root[2], boxes)
             shot = await window.session.ask("Page.captureScreenshot", format="jpeg", quality=70)
             return b64decode(shot["data"])
         except NoAnswer:
@@ -159,6 +164,9 @@ class BrowserSurface:
         finally:
             for realm in _realms(window):
                 window.tell(realm, "release")
+
+    def live(self, on_frame: Callable[[bytes], None], on_gesture: Callable[[Gesture], None]) -> BrowserLive:
+        return BrowserLive(self._context, on_frame, on_gesture)
 
     async def close(self) -> None:
         await self._context.close()
@@ -197,7 +205,9 @@ class BrowserSurface:
                 raise Stop("STALE", _GONE) from None
             return None
 
-    async def _aim(self, window: Window, seen: Seen, handle: Handle, *, press: bool) -> Json:
+    async def _aim(
+        self, window: Window, seen: Seen, handle: Handle, *, press: bool | tuple[int, int]
+    ) -> Json:
         at: Json = await self._prepare(window, seen.realm, "aim", seen.token, handle.element, press)
         realm = seen.realm
         try:

@@ -77,6 +77,7 @@ function watch() {
   observe(document);
   for (const type of ["resize", "hashchange"]) apply(addEventListener, window, [type, touch]);
   for (const type of GUARDED) apply(addEventListener, window, [type, guard, true]);
+  listenToPerson();
   apply(addEventListener, window, ["formdata", blameTimer, true]);
   apply(addEventListener, window, ["change", holdFiles, true]);
   if (navigation) apply(addEventListener, navigation, ["navigate", navigating]);

@@ -19,7 +19,8 @@ REPORT = "__byroteReport"
 @cache
 def page_script() -> str:
     parts = "".join(
-        (files(__package__) / f"{name}.js").read_text() for name in ("watch", "collect", "aim", "enter")
+        (files(__package__) / f"{name}.js").read_text()
+        for name in ("watch", "collect", "aim", "label", "enter", "person")
     )
     constants = json.dumps([AGENT, REPORT, ATTRIBUTES, sorted(BLOCK_TAGS)])
     body = f"'use strict'; if (window[AGENT]) return;\n{parts}"
