@@ -151,6 +151,7 @@ def test_a_list_that_is_cut_short_never_gives_not_found(workspace, task):
             "Showing 4 of 57",
             "57 parts found",
             CHOICE,
+            a("/?page=2", "Dalej"),
         ):
             for place in ("before", "after"):
                 show(**{place: f"<p>{note}</p>"})

@@ -19,6 +19,7 @@ _NEAR = 25  # nodes between a list and its pager
 _ARROWS = {True: (">", "›", "→", "»", ">>"), False: ("<", "‹", "←")}
 _PAGER_WORDS = frozenset("page pages load show see view results rows records data go to the".split())
 _BACK = frozenset({"previous", "prev", "newer"})
+_FIRST_PAGE = dict.fromkeys(("page", "pg", "pageno", "page_no", "paged", "offset", "start", "skip"), 1)
 _AROUND_A_NUMBER = " []()|·,:"
 _ENTRIES = meaning("records rows data entries results items")
 _NONE = re.compile(r"\b(no|0) \w", re.I)
@@ -154,6 +155,22 @@ def says_there_is_more(near: list[Node], table: Table | None, rows_seen: int) ->
             return "its pages are chosen from a list"
     texts = [node.name for node in near if len(node.name) <= 200 and not node.row and node.value is None]
     return next((f'it says "{text}"' for text in texts if _counts_more(text, rows_seen)), None)
+
+
+def links_to_a_later_page(near: list[Node]) -> Node | None:
+    """Whatever its wording: a link to this same address with a higher page number or offset."""
+    for node in near:
+        link, here = address_of(node, ""), address(node.page.document.url, "", "")
+        if link and link.path == here.path and node.row is None and _usable(node):
+            now = _FIRST_PAGE | {name.lower(): int(text) for name, text in here.query if _is_count(text)}
+            counts = ((name.lower(), int(text)) for name, text in link.query if _is_count(text))
+            if any(name in _FIRST_PAGE and count > now[name] for name, count in counts):
+                return node
+    return None
+
+
+def _is_count(text: str) -> bool:
+    return text.isdecimal() and len(text) < 7
 
 
 def _names_of(field: Node) -> str:

@@ -13,6 +13,7 @@ from byrote.locate.items import entries_like
 from byrote.locate.lists import (
     find_table,
     leaves_record,
+    links_to_a_later_page,
     numbered,
     pager,
     says_it_is_empty,
@@ -79,6 +80,10 @@ class Walk:
             return True
         if unmoved and not self._has_grown and numbered(near, True, self._page - 1):
             raise _incomplete("its next page did not come")
+        if self._page == 1 and (link := links_to_a_later_page(near)):
+            raise _incomplete(
+                f'it has a link to a later page, "{link.name}", that is not a pager byrote knows'
+            )
         if more := says_there_is_more(near, table, len(self.rows)):
             raise _incomplete(more)
         return False
