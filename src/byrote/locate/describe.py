@@ -16,7 +16,7 @@ from byrote.locate.target import Found, Target
 from byrote.locate.template import escape, loosen, names_in
 from byrote.locate.vote import interchangeable
 from byrote.screen.labels import is_label
-from byrote.screen.model import Node
+from byrote.screen.model import WHOLE_PAGE, Node
 from byrote.screen.tree import Screen
 from byrote.screen.words import COMMITS, SEARCHES, has_digit, has_letter, meaning, plain, says
 
@@ -26,6 +26,9 @@ _GENERATED = re.compile(r"[0-9a-f]{8}|\d{4}|(\d+[a-z]+){2}", re.I)
 
 def describe(node: Node, screen: Screen, example: Example, around: str | None = None) -> Target:
     """Describe a control. To describe a value, give `around`: the wording around it, or "" for none."""
+    if node.role == WHOLE_PAGE:
+        frame = node.page.document.frame
+        return Target(role=WHOLE_PAGE, frame=frame, needs=("frame",) if frame else ())
     is_value = node.value is None and (around is not None or evidence.family(node.role) == "value")
     if is_value and node.cell and not (node.label and is_label(node.page.nodes[node.index - 1])):
         node = node.cell
@@ -108,8 +111,12 @@ def _value(node: Node, example: Example, around: str | None) -> Facts:
     if around is None:  # text to click, whose wording is what matters
         return facts | {"name": lasting(example.key_pattern(node.name) or example.wording(node.name))}
     previous = node.page.nodes[node.index - 1 - node.gap]
-    doubtful = not is_label(previous) and (
-        previous.role != "cell" and (previous.role == "heading" or example.varies(node.label))
+    # Text that merely comes first may be the record's own: its title, or a badge above its title.
+    beside_a_title = previous.role == "heading" or (
+        node.role == "heading" and not meaning(node.label) & example.hints
+    )
+    doubtful = (
+        not is_label(previous) and previous.role != "cell" and (beside_a_title or example.varies(node.label))
     )
     if node.label and not (doubtful and example.about_record) and not (around and not is_label(previous)):
         facts |= {"label": example.context.generalise(node.label), "gap": node.gap}

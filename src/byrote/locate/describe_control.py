@@ -94,7 +94,7 @@ def _control_name(node: Node, example: Example, link: str | None) -> str | None:
     if key := example.key_pattern(node.name, lead=1 if says(node.name, COMMITS | SEARCHES) else 0):
         return key
     is_verb = says(node.name.partition(" ")[0], COMMITS | SEARCHES) and not example.is_private(node.name)
-    if node.role == "link" and link and names_in(link) and not is_verb:
+    if node.name in example.record_names or (node.role == "link" and link and names_in(link) and not is_verb):
         return None  # a link to one record is often named after it
     if node.tag in ("input", "button") and not has_digit(node.name) and not node.row:
         return escape(node.name)

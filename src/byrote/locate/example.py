@@ -15,6 +15,7 @@ class Example:
     hints: frozenset[str] = frozenset()  # words of the goal and of the output's name
     searched: str | None = None  # the input whose search led straight to this page
     key_columns: list[str] = field(default_factory=list)  # chosen by the teacher
+    record_names: frozenset[str] = frozenset()  # of links that are named after the record they open
 
     def is_private(self, text: str) -> bool:
         return self.about_record and not self.record_words.isdisjoint(words(text))

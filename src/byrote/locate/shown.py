@@ -96,7 +96,9 @@ def where_shown(name: str, page: Page, example: Example, typed: frozenset[Node])
                 unsure = not alike and len(binding.text) <= 2 and shown.where == "label"
                 ranked.append(((rank + 9 * unsure, not alike, node.index), shown))
     document = page.document
-    url = shape_of(address(document.url, "", context.base_url), context, has_digit)
+    here = address(document.url, "", context.base_url)
+    others = frozenset(pair for pair in here.query if not binding.means(pair[1]))  # free to vary
+    url = shape_of(here, context, has_digit, others)
     if names_in(url):
         ranked.append(((6, False, 0), Shown(text=url, where="url")))
     if title := narrowed.key_pattern(document.title):

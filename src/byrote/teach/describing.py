@@ -56,7 +56,9 @@ class Describer:
         return end
 
     def entered(self, entry: Taught) -> tuple[str, ...]:
-        return names_in(entry.value or "") if isinstance(entry, Acted) and entry.verb in ENTERING else ()
+        if isinstance(entry, Acted) and entry.verb in (*ENTERING, "navigate"):
+            return names_in(entry.value or "")
+        return ()
 
     def context_at(self, entry: Taught) -> Context:
         """The inputs that a node here may show. A short value yet to be typed is a coincidence."""
@@ -151,11 +153,18 @@ class Describer:
             if self.is_about_record(entry.node)
             and has_digit(entry.node.attrs.get("href", "").rstrip("/").rpartition("/")[2])
             and not is_verb(entry.node.name)
-            and not meaning(entry.node.name)
-            & (meaning(entry.node.attrs.get("href", "")) | self.journal.hints)
-            and any(entry.node.name in text for text in (*entry.after.texts, entry.after.title))
+            and self._names_next_page(entry)
             and not any(n.role == "link" and n.name == entry.node.name for n in entry.after.nodes)
         ]
+
+    def _names_next_page(self, entry: Acted) -> bool:
+        """A short name must stand there whole, and not be a tab's. A long one may be reworded."""
+        name, texts = entry.node.name, (*entry.after.texts, entry.after.title)
+        own = meaning(name)
+        if len(own) > 3:
+            return any(len(own & meaning(text)) * 2 > len(own) for text in texts if len(text) < 300)
+        is_a_tab = own & (meaning(entry.node.attrs.get("href", "")) | self.journal.hints)
+        return not is_a_tab and any(name in text for text in texts)
 
     def searched(self, entry: Taught) -> str | None:
         """The input whose search led straight to this entry's screen."""
@@ -165,7 +174,7 @@ class Describer:
                 names = [name for name in self.entered(earlier) if name in self.inputs]
                 if names and earlier.verb == "fill":
                     return names[0] if submits or earlier.keep_focus or earlier.requests else None
-                submits += earlier.verb in ("click", "press")
+                submits += earlier.verb in ("click", "press", "navigate")
                 if submits > 1 or earlier.effect == "write":
                     break
         return None
@@ -192,6 +201,7 @@ class Describer:
             context or self.context_at(entry),
             about_record=after_first_use and (node is None or self.is_about_record(node)),
             record_words=self.record_words,
+            record_names=frozenset(self._opened_names()),
             hints=self.journal.hints | meaning(f"{entry.intent or ''} {getattr(entry, 'name', '')}"),
             searched=self.searched(entry),
             key_columns=entry.key_columns,
