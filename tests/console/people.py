@@ -115,9 +115,14 @@ class Viewer:
         self.page.get_by_role("button", name=button, exact=True).click()
 
     def click(self, name):
+        self.point(name)
+        self.page.mouse.down()
+        self.page.mouse.up()
+
+    def point(self, name):
         x, y = self._locate(name)
         box = self.page.locator("#keys").bounding_box()
-        self.page.mouse.click(box["x"] + x * box["width"] / 1280, box["y"] + y * box["height"] / 900)
+        self.page.mouse.move(box["x"] + x * box["width"] / 1280, box["y"] + y * box["height"] / 900)
 
     def logged(self, text):
         self.page.locator("#audit li", has_text=text).first.wait_for()

@@ -129,7 +129,8 @@ def test_an_outcome_is_learned(lookup, attended):
 
 def test_a_second_factor_is_passed_and_never_recorded(desk, attended, monkeypatch):
     monkeypatch.setenv("BYROTE_SECRET_PASSWORD", "open-sesame")
-    sign_in = "<form method=post action=/in><label>Password <input type=password name=p></label><button>Sign in</button></form>"
+    sign_in = "<form method=post action=/in><label>Password <input type=password name=p></label>"
+    sign_in += "<button>Sign in</button></form>"
     enter = redirect("/", headers={"Set-Cookie": "in=1"})
     desk.pages |= {
         "/": lambda hit: SEARCH if hit.headers["Cookie"] else sign_in,
@@ -145,7 +146,8 @@ def test_a_second_factor_is_passed_and_never_recorded(desk, attended, monkeypatc
     desk.save()
     desk.workspace._wait(desk.workspace._inner.replayer.pool.forget(desk.app))
     desk.pages["/in"] = (
-        "<form method=post action=/code><label>Verification code <input name=c></label><button>Verify</button></form>"
+        "<form method=post action=/code><label>Verification code <input name=c></label>"
+        "<button>Verify</button></form>"
     )
     desk.pages["/code"] = lambda hit: enter if hit.form["c"] == "481516" else Reply("No", 403)
 
@@ -175,7 +177,8 @@ def test_a_form_whose_token_lapsed_is_reopened(desk, attended):
     desk.teach({"memo": "first"}).fill("Memo", "{memo}")
     desk.submit()
     covers[:] = [
-        "<div style='position:fixed;inset:0;background:#fff'>Tip of the day <button onclick='parentNode.remove()'>Close</button></div>"
+        "<div style='position:fixed;inset:0;background:#fff'>Tip of the day "
+        "<button onclick='parentNode.remove()'>Close</button></div>"
     ]
     person = stuck(desk, attended, memo="second")
     valid[:] = ["lapsed"]
@@ -190,11 +193,13 @@ def test_the_page_works_popups_and_prompts_under_the_policy(lookup, attended, pa
     profile.write_text(profile.read_text() + "policy:\n  never_touch: [Purge, Limit]\n")
     lookup.workspace.approve(lookup.name)
     lookup.pages["/member"] = (
-        f"{SURVEY}<button onclick=\"fetch('/purge')\">Purge</button><label>Limit <input oninput=\"fetch('/purge')\"></label>"
-        "<button onclick=\"open('/terms')\">Terms</button>"
+        f"{SURVEY}<button onclick=\"fetch('/purge')\">Purge</button>"
+        "<label>Limit <input oninput=\"fetch('/purge')\"></label>"
+        "<button onclick=\"window.open('/terms')\">Terms</button>"
     )
     lookup.pages["/terms"] = (
-        "<button onclick=\"opener.location='/member?id=3400&by='+prompt('Initials');close()\">Read</button>"
+        "<button onclick=\"opener.location='/member?id=3400&by='+prompt('Initials');"
+        'window.close()">Read</button>'
     )
     attended.start(lookup.workspace.replay, lookup.name, {"member": "3400"}, "browser")
     viewer = Viewer(page, attended.link(), eyes(lookup.workspace, attended))
@@ -222,7 +227,7 @@ def test_at_a_terminal(lookup):
     reading, writing = os.pipe()
     os.write(writing, b"dance\nclick e99\nclick e3\nresume\n")
     shown = StringIO()
-    with open(reading) as keyboard, open(writing):
+    with os.fdopen(reading) as keyboard, os.fdopen(writing, "w"):
         result = lookup.workspace.replay(lookup.name, {"member": "3400"}, handoff=Prompt(keyboard, shown))
     assert result.outputs == {"balance": "34.00"}
     assert '[e3 link "Skip"]' in shown.getvalue()
@@ -233,7 +238,9 @@ def test_the_command_prints_one_link_and_one_result(lookup):
     lookup.pages["/member"] = SURVEY
     line = [sys.executable, "-m", "byrote", "--workspace", lookup.root, "replay", lookup.name, "--json"]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*line, "--param", "member=3400", "--handoff", "console"], **pipes) as command:
+    with subprocess.Popen(
+        [*line, "--param", "member=3400", "--handoff", "console", "--budget", "handoff_seconds=30"], **pipes
+    ) as command:
         link = next(text.strip() for text in command.stderr if text.startswith("http"))
         assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\S*token=\w{48}", link)
         person = Person(link)
@@ -246,7 +253,7 @@ def test_the_command_prints_one_link_and_one_result(lookup):
 
 def test_a_person_finishes_what_the_explorer_could_not(desk, attended):
     desk.pages |= {
-        "/": "<label>Member <input id=m onkeydown=\"if(event.key=='F8')location='/member?id='+value\"></label>",
+        "/": "<label>Member <input onkeydown=\"if(event.key=='F8')location='/member?id='+value\"></label>",
         "/member": record,
     }
     how = {"expect": {"balance": "12.00"}, "app": desk.app}

@@ -4,6 +4,7 @@ from decimal import Decimal
 
 from byrote.practice import PASSWORD, USER
 from tests.console.people import Viewer, eyes
+from tests.desk import form
 from tests.teaching import teach_balance
 
 
@@ -82,3 +83,34 @@ def test_a_recorded_transfer_replays(workspace, app, attended, page):
     assert (len(bank.transfers), before - bank.balance("1003")) == (2, Decimal("7.25"))
     files = [path for path in workspace.root.rglob("*") if path.is_file()]
     assert not [path for path in files if PASSWORD.encode() in path.read_bytes()]
+
+
+def test_menus_suggestions_and_ticks_are_recorded(desk, attended, page):
+    desk.pages["/"] = (
+        "<style>li ul{display:none} li:hover ul{display:block}</style>"
+        "<ul><li><a href=#>Orders</a><ul><li><a href=/new>New order</a></ul></ul>"
+    )
+    desk.pages["/new"] = form(
+        '<p><label>City <input name=city oninput="hits.innerHTML=`<a href=#>${value} (north)</a>`"></label>'
+        "<div id=hits onclick=\"zone.value='north';innerHTML=''\"></div><input type=hidden id=zone name=zone>"
+        "<p><label><input type=checkbox name=rush> Rush</label>"
+    )
+    attended.start(
+        desk.workspace.record, desk.name, desk.site.url(), {"city": "Leeds"}, allow_writes=True, app=desk.app
+    )
+    viewer = Viewer(page, attended.link(), eyes(desk.workspace, attended))
+    viewer.point("Orders")
+    viewer.click("New order")
+    viewer.click("City")
+    page.keyboard.type("Leedz")
+    page.keyboard.press("Backspace")
+    page.keyboard.type("s")
+    viewer.click("Leeds (north)")
+    viewer.logged("(north)")
+    viewer.click("Rush")
+    viewer.click("Save")
+    viewer.press("Save")
+    attended.result()
+    assert desk.workspace.runs.load(page.locator("#run").inner_text().split()[1]).status == "success"
+    desk.workspace.approve(desk.name)
+    assert desk.written(city="York") == {"city": "York", "zone": "north", "rush": "on"}

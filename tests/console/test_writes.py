@@ -74,7 +74,9 @@ def test_the_operator_finishes_the_task(transfer, attended, name):
     person.click("OK")
     transfer.open_form(person)
     transfer.fill_in(person, amount="99")
-    assert person.refused("click", ref=person.ref("Post Transfer")) == "WRITE_REFUSED"
+    person.click("Post Transfer")
+    assert person.refused("click", ref=person.ref("OK")) == "WRITE_REFUSED"
+    person.click("Cancel")
     assert "99" in transfer.send(person)["error"]["message"]
     person.enter("Amount", "1.25")
     transfer.send(person)
@@ -132,6 +134,14 @@ def test_a_dry_run_lets_no_write_through(transfer, attended):
     assert person.refused("click", ref=person.ref("OK"), effect="read") == "POLICY"
     person.do("resume")
     assert (attended.result().status, transfer.made) == ("success", 0)
+
+
+def test_the_password_cannot_be_typed_where_it_would_show(transfer, attended):
+    person = transfer.start("blind", "notice")
+    person.click("OK")
+    assert person.refused("fill", ref=person.ref("Member No. or Name"), value="{password}") == "POLICY"
+    person.do("abort")
+    assert (attended.result().error.code, transfer.made) == ("ABORTED", 0)
 
 
 def test_a_write_during_a_lookup_enters_the_ledger(transfer, attended):

@@ -4,6 +4,8 @@ import asyncio
 import os
 import re
 import sys
+from contextlib import nullcontext
+from contextvars import ContextVar
 from getpass import getuser
 from typing import TextIO, get_args
 
@@ -13,6 +15,7 @@ from byrote.session.operator import Command, Handoff, Json
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a page's text must not drive the terminal
 _EFFECT = re.compile(r"\s+--effect (read|write)$")
+_at_prompt = ContextVar("at_prompt", default=False)
 HELP = """\
   observe [TEXT]                      the screen, or the parts that hold TEXT
   click|hover REF, fill|select|check|press|upload|scroll REF VALUE    [--effect read|write]
@@ -21,7 +24,7 @@ HELP = """\
   mark notice|expired|error REF       this text marks a known screen
   outcome CODE REF                    this message is the app's answer; the run ends with it
   made, not_made                      say what became of the run's write
-  note TEXT, resume, abort [REASON]"""
+  note TEXT, resume (or save), abort [REASON]"""
 
 
 class Prompt:
@@ -32,7 +35,9 @@ class Prompt:
         self._turn = asyncio.Lock()
 
     async def attend(self, handoff: Handoff) -> None:
-        async with self._turn:
+        # Saving a recording proves it, and that may need the person who is at the prompt already.
+        async with nullcontext() if _at_prompt.get() else self._turn:
+            _at_prompt.set(True)
             appeal = handoff.appeal
             place = f" at step {appeal.step} ({appeal.expected})" if appeal.step else ""
             self._say(f"{appeal.capability} needs you{place}. {appeal.message}\n{HELP}\n")

@@ -51,16 +51,15 @@ class _Stream:
 
     async def _send(self) -> None:
         """Only the newest picture is sent, so a slow link falls no further behind."""
-        handoff, frame, state = self._handoff, b"", {}
+        handoff, frame, state = self._handoff, b"", ""
         with suppress(ConnectionError):
             while True:
                 self._changed.clear()
                 if handoff.frame is not frame and (frame := handoff.frame):
                     await self._socket.send_bytes(frame)
-                now = handoff.state() | {"yours": handoff.lease.hear(self._key)}
+                now = json.dumps({"state": handoff.state() | {"yours": handoff.lease.hear(self._key)}})
                 if now != state:
-                    state = json.loads(json.dumps(now))
-                    await self._socket.send_json({"state": state})
+                    await self._socket.send_str(state := now)
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_HEARTBEAT):
                         await self._changed.wait()

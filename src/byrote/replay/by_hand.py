@@ -19,7 +19,7 @@ from byrote.session.session import summary
 from byrote.session.site import place_of
 
 if TYPE_CHECKING:
-    from byrote.ledger.claim import Claim
+    from byrote.ledger.claim import Claim, Settlement
     from byrote.ledger.ledger import Ledger
 
 
@@ -127,7 +127,9 @@ class HandWrites:
             self.permit.close()
         for request, claim in self._others:
             never_left = request.error in ("unreachable", "tls", "blocked")
-            state = "made" if 200 <= request.status < 400 else "not_made" if never_left else "uncertain"
+            state: Settlement = (
+                "made" if 200 <= request.status < 400 else "not_made" if never_left else "uncertain"
+            )
             claim.settle(0, state)
             claim.release()
             self._visit.report.recovered(

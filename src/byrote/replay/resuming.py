@@ -6,10 +6,16 @@ from dataclasses import dataclass
 from byrote.capability.steps import ENTERING, Act, Read
 from byrote.locate.shown import holds
 from byrote.locate.template import names_in
+from byrote.replay.checkpoint import wrong_record
 from byrote.replay.player import Numbered, Player
 from byrote.screen.model import Node
 from byrote.screen.request import Request
 from byrote.screen.tree import Screen
+from byrote.screen.words import says
+
+_GOES_ON = frozenset(
+    "ok okay continue proceed next skip later close dismiss accept agree acknowledge got".split()
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,7 @@ def only_cleared(deeds: Sequence[Deed], stuck: Screen, before: Screen | None) ->
         and (deed.screen.snapshot.dialog or deed.node.page.document.id in _documents(stuck))
         and deed.node.name in stuck.texts
         and not deed.node.row
+        and (deed.node.role != "link" or len(deed.node.name) < 2 or says(deed.node.name, _GOES_ON))
         and not (deed.node.name in usual and deed.node.name in deeds[-1].after.texts)
         for deed in deeds
     )
@@ -57,11 +64,13 @@ class Finder:
         if last == len(steps) and steps and isinstance(steps[-1], Read):
             return last  # every output has been read
         for index in reversed(range(first, min(last + 1, len(steps)))):
-            if self._player.is_ready(steps[index], self._screen) and (
-                index == stuck or self._is_vouched(index)
-            ):
+            if self._can_take(steps[index]) and (index == stuck or self._is_vouched(index)):
                 return self._start_of_form(index, first)
-        return stuck
+        return None
+
+    def _can_take(self, step: Act | Read) -> bool:
+        player, screen = self._player, self._screen
+        return player.is_ready(step, screen) and not wrong_record(step.given, screen, player.context)
 
     def _must_be_taken(self, step: Act | Read) -> bool:
         if isinstance(step, Read):

@@ -52,8 +52,9 @@ class Visit:
         """Take the steps. Until one writes, a new session may try again after a passing fault."""
         session, restarts = self.session, 0
         start = self.rescue.after_write(steps) if self.rescue and on_write else None
+        player = self.new_player(plan, report)
         while True:
-            player = self.player = self.new_player(plan, report) if start is None else self.player
+            player = self.player = player if start is not None else self.new_player(plan, report)
             warm = session.last_task is not None
             try:
                 if start is None:

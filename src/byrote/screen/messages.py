@@ -49,6 +49,7 @@ def asks_for_code(node: Node) -> bool:
         [node.name, *(node.attrs.get(key, "") for key in ("name", "autocomplete", "placeholder"))]
     )
     bare = node.name.casefold() == "code" and len(node.page.controls) < 6
+    bare |= node.attrs.get("maxlength") == "1" and "digit" in clues.casefold()
     return node.role == "textbox" and (bare or bool(_CODE.search(clues.replace("_", " "))))
 
 

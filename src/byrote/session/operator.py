@@ -130,7 +130,8 @@ class Handoff:
                 finally:
                     self.changed()
                 if command.do in ("resume", "outcome"):
-                    self.log("saved it" if self.appeal.kind == "recording" else "handed control back")
+                    if not self.ending:  # or its evidence is closed already
+                        self.log("handed control back")
                     self.end("resumed")
                 return answer
         return {}

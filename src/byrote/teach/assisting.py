@@ -67,6 +67,8 @@ class _RescueDesk(Desk):
         drive = _BorrowedDrive(visit.session, journal, visit.report.log, meter, False, trusted=True)
         drive.actor.describes, drive.actor.signs_in = False, episode.signing_in
         drive.actor.values.learned = job.formats
+        hidden = (step for step in job.plan.profile.sign_in if step.target.kind == "password")
+        drive.actor.values.passwords |= {name for step in hidden for name in step.names}
         super().__init__(drive, episode.appeal)
         self._writes = episode.writes
         self._job = job

@@ -133,7 +133,8 @@ class Capture:
         """A password or code that the task does not know goes no further than its field."""
         journal, session = self._drive.journal, self._drive.session
         known = [*map(session.site.secrets.get, journal.secrets), *journal.examples.values()]
-        if not text or text in known or not (field.is_password or asks_for_code(field)):
+        private = field.is_password or asks_for_code(field) or self._drive.actor.signs_in
+        if not text or text in known or not private:
             return text
         name = f"hidden_{len(journal.context.values)}"
         if len(text) > 1:  # masking one digit would garble every text

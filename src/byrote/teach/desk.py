@@ -10,7 +10,7 @@ from byrote.capability.steps import Effect, Verb
 from byrote.errors import ByroteError, Stop, UsageError
 from byrote.guard.budget import Meter
 from byrote.locate.template import hole
-from byrote.screen.model import Node
+from byrote.screen.model import TOGGLE_ROLES, Node
 from byrote.session.operator import Appeal, Command, Handoff, Json, Operator, RawInput
 from byrote.surfaces.live import Gesture, Showable
 from byrote.teach.capture import Capture, deed_text
@@ -49,9 +49,7 @@ class Desk:
         pictures, drive.takes_pictures = drive.takes_pictures, False  # masks would flash in the live view
         tasks = [asyncio.create_task(job) for job in (self._work(), operator.attend(handoff))]
         for task in tasks:
-            task.add_done_callback(
-                lambda done: done.cancelled() or not done.exception() or handoff.end("aborted")
-            )
+            task.add_done_callback(self._end_if_failed)
         try:
             await handoff.ended()
             async with self._turn:  # what is under way is seen through, since it may be a write
@@ -72,6 +70,10 @@ class Desk:
         if handoff.lease.state == "expired":
             seconds = drive.meter.budget.handoff_seconds
             raise Stop("HANDOFF_TIMEOUT", f"Nobody acted for {seconds:g} s (--budget handoff_seconds).")
+
+    def _end_if_failed(self, task: asyncio.Task[None]) -> None:
+        if not task.cancelled() and task.exception():
+            self.handoff.end("aborted")
 
     def _record(self, line: str) -> str:
         self.drive.log.event("operator", message=line)
@@ -157,8 +159,10 @@ class Desk:
     async def _act(self, verb: Action, ref: str, value: str | None, effect: Effect | None) -> None:
         drive = self.drive
         node, dialog = drive.refs.node(ref, drive.screen), drive.screen.dialog
-        self.permit(effect)
         try:
+            if not dialog and verb != "scroll":  # before they are asked whether it writes
+                drive.session.site.rules.check_action("check" if node.role in TOGGLE_ROLES else verb, node)
+            self.permit(effect)
             entry = await self.capture.act(verb, ref, value, effect)
         except Stop as stop:
             self.handoff.log(f'was stopped at "{node.name}" ({stop.code})')

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from byrote.capability.files import as_yaml
 from byrote.capability.library import Library, Plan
 from byrote.capability.schema import Capability, Outcome
-from byrote.capability.steps import Act, KnownScreen
+from byrote.capability.steps import Act
 from byrote.errors import Stop, UsageError
 from byrote.replay.rescue import Episode
 from byrote.screen.messages import is_prose, news
@@ -70,7 +70,10 @@ class Lesson:
         # The fullest wording, so that another notice under the same heading still needs a person.
         sign = max(signs, key=lambda node: (node in fresh, len(node.name)))
         compiler = Compiler(drive.journal, Route(), drive.formats)
-        known: KnownScreen = compiler.known_screen(Marked("notice", sign, episode.screen), actions)
+        known = compiler.known_screen(Marked("notice", sign, episode.screen), actions)
+        # It may stand in for any page, and its form then leads to that one.
+        anywhere = (rebuilt(step, target=rebuilt(step.target, form=None)) for step in known.dismiss)
+        known = rebuilt(known, dismiss=tuple(anywhere))
         if any(each.text == known.text for each in capability.screens):
             return None
         return rebuilt(capability, screens=(*capability.screens, known)), f'the notice "{known.text}"'
@@ -112,7 +115,7 @@ def draft_from(lessons: list[Lesson], library: Library) -> str | None:
     capability, what = plan.capability, " and ".join(learned)
     if not learned or any(job.redactor.private(text) != text for text in _new_lines(job.plan, plan)):
         return None
-    caution = f"Learned from an operator, and not yet replayed: {what}."
+    caution = f"Learned from an operator, and not yet replayed: {what}"
     provenance = rebuilt(capability.provenance, cautions=(*capability.provenance.cautions, caution))
     capability = rebuilt(capability, provenance=provenance)
     newest = library.plan(capability.name).capability

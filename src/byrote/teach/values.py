@@ -24,7 +24,7 @@ class Values:
         self._journal = journal
         self._session = session
         self._secrets = {name: session.site.secrets.get(name) for name in journal.secrets}
-        self._passwords: set[str] = set()  # the secrets that have gone into a password field
+        self.passwords: set[str] = set()  # the secrets that have gone into a password field
         self.learned = Formats()
 
     @property
@@ -65,7 +65,7 @@ class Values:
         spelled = self.learn_date(text)
         entry.value = template_for(text, self._journal.context, self._secrets_at(entry.node))
         names = names_in(entry.value)
-        if not entry.node.is_password and (misplaced := self._passwords.intersection(names)):
+        if not entry.node.is_password and (misplaced := self.passwords.intersection(names)):
             raise Stop("POLICY", f"The secret {min(misplaced)!r} is typed only into a password field.")
         if entry.verb == "select":
             option, entry.value = choice_for(entry.value, entry.node, self._journal.context)
@@ -117,7 +117,7 @@ class Values:
                 "A password is never stored in a capability. Set BYROTE_SECRET_PASSWORD, start with "
                 "--secret password, and fill {password}.",
             )
-        self._passwords |= self._secrets.keys() & names
+        self.passwords |= self._secrets.keys() & names
         for name in set(names) & journal.inputs.keys():
             journal.inputs[name] = journal.inputs[name].model_copy(update={"sensitive": True})
             self._session.redactor.add_secret(name, journal.examples[name])

@@ -9,10 +9,7 @@ const headers = { Authorization: `Bearer ${token}` };
 const LEASE = `lease ${token} ${id}`;
 const TYPES = ["string", "money", "integer", "decimal", "date", "boolean", "table"];
 const TITLES = { replay: "Why it stopped", discovery: "Why teaching stopped", recording: "Show the task once" };
-const WRITES = {
-  not_made: "This run's write has not been sent.",
-  uncertain: "This run's write was sent. Was it made?",
-};
+const WRITES = { not_made: "Not made", uncertain: "Sent, and not settled", seen: "Made", verified: "Made" };
 
 let state = { size: [1280, 900], dialog: [] };
 let socket;
@@ -87,8 +84,8 @@ function render(now) {
     title: state.ending ? "How it ended" : TITLES[state.kind],
     message: state.ending || state.message,
     url: state.url,
+    run: `Run ${state.run_id}`,
     resume: state.kind === "recording" ? "Save" : "Resume",
-    "write-state": WRITES[state.write] ?? "This run's write was made.",
     left: isOpen() ? `It stops if nobody acts for ${minutes} min.` : "",
     hint: state.yours
       ? "Click and type as usual. Shift+Escape moves the keyboard out of the screen."
@@ -96,11 +93,11 @@ function render(now) {
   };
   for (const [name, text] of Object.entries(texts)) if ($(name).textContent !== text) $(name).textContent = text;
   const facts = [
-    [state.step ? `Step ${state.step}` : "Step", state.expected],
-    ["Seen", state.seen],
+    [state.step ? `Step ${state.step}` : "Goal", state.expected],
+    ["Seen", state.message.includes(state.seen) ? "" : state.seen],
     ...Object.entries(state.inputs),
     ["Outputs", state.outputs.join(", ")],
-    ["Run", state.run_id],
+    ["Write", WRITES[state.write]],
   ];
   renderList($("facts"), facts.filter(([, text]) => text), ([term, text]) => [make("dt", {}, term), make("dd", {}, text)]);
   renderList($("audit"), state.audit, (line) => make("li", {}, line));
@@ -109,7 +106,7 @@ function render(now) {
   );
   $("take").hidden = !isOpen() || state.yours;
   $("yours").hidden = !state.yours;
-  $("write").hidden = !state.write;
+  $("write").hidden = state.write !== "uncertain";
   for (const name of ["keys", "point", "as-text"]) $(name).disabled = !state.yours;
   if (gained) $("keys").focus();
   putQuestion();
