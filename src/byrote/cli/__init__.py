@@ -6,7 +6,19 @@ import sys
 
 import typer
 
-from byrote.cli import agents, batch, catalogue, drive, evaluation, machine, running, runs, teaching, upkeep
+from byrote.cli import (
+    agents,
+    batch,
+    catalogue,
+    drive,
+    evaluation,
+    machine,
+    mapping,
+    running,
+    runs,
+    teaching,
+    upkeep,
+)
 from byrote.cli.output import Reply, mode, show
 from byrote.errors import ByroteError, SetupError, UsageError
 
@@ -18,7 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for part in (machine, teaching, catalogue, running, batch, upkeep, agents, evaluation):
+for part in (machine, teaching, mapping, catalogue, running, batch, upkeep, agents, evaluation):
     app.add_typer(part.commands)
 app.add_typer(drive.commands, name="drive")
 app.add_typer(runs.commands, name="runs")

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+from base64 import b64decode
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -101,17 +102,37 @@ def start(
 @commands.command()
 def observe(
     find: Annotated[str | None, Option(metavar="TEXT", help="Show only what holds this text.")] = None,
+    picture: Annotated[
+        Path | None, Option(metavar="FILE", help="Also save a JPEG, with each ref on a box.")
+    ] = None,
 ) -> Reply:
     """Show the screen."""
-    return _send("observe", find=find)
+    reply = _send("observe", find=find)
+    if picture and not reply.exit_code:
+        taken = _send("picture")
+        if taken.exit_code:
+            return taken
+        picture.write_bytes(b64decode(taken.data["jpeg"]))
+        reply.data["picture"] = str(picture)
+    return reply
 
 
 @commands.command(context_settings={"ignore_unknown_options": True})  # a value may be -45.10
 def act(
-    action: Literal["click", "fill", "select", "check", "press", "hover", "upload", "scroll"],
-    ref: Ref,
+    action: Literal[
+        "click", "fill", "select", "check", "press", "hover", "upload", "key", "scroll", "navigate", "wait"
+    ],
+    ref: Annotated[
+        str | None,
+        Argument(metavar="[REF]", help="None to navigate or wait, or to press or scroll on the page."),
+    ] = None,
     value: Annotated[
-        str | None, Argument(metavar="[VALUE]", help="Text, an option or a key. {K} is an input or secret.")
+        str | None,
+        Argument(
+            metavar="[VALUE]",
+            help="Text, an option, a key, a direction, an address or back, or X,Y in a canvas. "
+            "{K} is an input or secret.",
+        ),
     ] = None,
     effect: Annotated[Literal["read", "write"] | None, Option(help="Overrule the judgement.")] = None,
     intent: Intent = None,
@@ -120,7 +141,7 @@ def act(
     ] = False,
     key: Key = None,
 ) -> Reply:
-    """Act on a node, and show the screen once it has settled."""
+    """Act on a node or the page, and show the screen once it has settled."""
     return _send(
         "act",
         verb=action,

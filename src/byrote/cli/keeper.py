@@ -4,13 +4,14 @@ import asyncio
 import json
 import os
 import sys
+from base64 import b64encode
 from dataclasses import asdict
 from typing import Any
 
 from byrote.cli.drive import socket_path
 from byrote.cli.output import Reply
 from byrote.cli.teaching import saved_reply
-from byrote.errors import ByroteError
+from byrote.errors import ByroteError, UsageError
 from byrote.guard.private import private_dir
 from byrote.teach.view import View
 from byrote.workspace.asynchronous import AsyncWorkspace
@@ -25,6 +26,10 @@ async def _answer(drive: AsyncDrive, command: str, arguments: dict[str, Any]) ->
     match command:
         case "observe" | "act" | "restart":
             return _screen_reply(await getattr(drive, command)(**arguments))
+        case "picture":
+            if jpeg := await drive.picture():
+                return Reply({"jpeg": b64encode(jpeg).decode()}, "")
+            raise UsageError("NO_PICTURE", "A picture needs the browser engine, and no dialog open.")
         case "read":
             value, place = await drive.read(**arguments)
             shown = json.dumps(value[:_ROWS_SHOWN] if isinstance(value, list) else value, ensure_ascii=False)

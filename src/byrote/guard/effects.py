@@ -5,7 +5,7 @@ from urllib.parse import unquote, urlsplit
 
 from byrote.guard.kinds import dispatch_of
 from byrote.locate.links import TOKEN_NAME, address_of
-from byrote.screen.model import Node
+from byrote.screen.model import WHOLE_PAGE, Node
 from byrote.screen.request import Request
 from byrote.screen.words import (
     ACTS_AT_ONCE,
@@ -106,7 +106,8 @@ def action_writes(control: Node | None, field: Node, request: Request, signing_i
     if commits and not (opens_a_panel or only_retreats):
         return Judgement(f'it is worded "{name}" and sends a {request.method}')
     is_button = (control is not None and control.tag in ("input", "button")) or "role" in field.attrs
-    if not is_button and not (request.navigation and field.role == "textbox"):
+    is_wordless = field.role == WHOLE_PAGE or "@size" in field.attrs  # a key or a point may do anything
+    if not (is_button or is_wordless) and not (request.navigation and field.role == "textbox"):
         return None  # links, keys and lists that post back
     if searches and says(name, _PLAINLY_SEARCHES):
         return None

@@ -1,8 +1,9 @@
 """The conversation so far, kept short. Slow to import."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from pydantic_ai.messages import (
+    BinaryContent,
     ModelMessage,
     ModelRequest,
     ModelResponse,
@@ -20,11 +21,20 @@ CUT = "\n[The rest of this old result was cut.]"
 
 
 class History:
-    def __init__(self, instructions: str, task: str) -> None:
+    def __init__(
+        self, instructions: str, task: str, look: Callable[[], Awaitable[bytes | None]] | None = None
+    ) -> None:
+        self._look = look
         self.messages: list[ModelMessage] = [
             ModelRequest([SystemPromptPart(instructions), UserPromptPart(task)])
         ]
         self._long: list[ToolReturnPart] = []
+
+    async def request(self) -> list[ModelMessage]:
+        if not (self._look and (jpeg := await self._look())):
+            return self.messages
+        picture = UserPromptPart(["The screen now:", BinaryContent(jpeg, media_type="image/jpeg")])
+        return [*self.messages, ModelRequest([picture])]
 
     def add_nudge(self, reply: ModelResponse, nudge: str) -> None:
         self.messages += [reply, ModelRequest([UserPromptPart(nudge)])]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from decimal import Decimal
@@ -40,10 +40,12 @@ async def run(
     approve: Approver | None = None,
     episode: Episode | None = None,
     text_finishes: bool = False,
+    look: Callable[[], Awaitable[bytes | None]] | None = None,
 ) -> Episode:
     """Work on the task until a tool returns Finish or, if `text_finishes`, the model answers in words.
 
     Each call or text-only reply spends one step. Pass an `episode` to keep the counts of a run that raises.
+    `look` gives a JPEG to end each request with. Earlier ones are not kept.
     """
     from byrote.harness.history import History
     from byrote.harness.scripted import Scripted
@@ -62,7 +64,7 @@ async def run(
     episode = episode or Episode()
     toolbox = Toolbox(tools, episode.counts, unhurried)
     async with aclosing(Wire(model, tools) if isinstance(model, Model) else Scripted(model, turns)) as wire:
-        loop = _Loop(wire, History(instructions, task), toolbox, meter, note, episode)
+        loop = _Loop(wire, History(instructions, task, look), toolbox, meter, note, episode)
         episode.value = await loop.run(text_finishes)
     return episode
 
@@ -103,7 +105,7 @@ class _Loop:
     async def _ask(self) -> ModelResponse:
         try:
             async with asyncio.timeout(self._meter.seconds_left):
-                reply = await self._wire.ask(self._history.messages)
+                reply = await self._wire.ask(await self._history.request())
         except TimeoutError:
             raise Stop(
                 "BUDGET", "Time ran out while waiting for the model. Raise it with --budget seconds=N."

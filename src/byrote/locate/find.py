@@ -7,7 +7,7 @@ from byrote.locate.rows import contents, find_column, find_row
 from byrote.locate.target import Found, Missing, Target
 from byrote.locate.template import Context, anyones, names_in
 from byrote.locate.vote import vote
-from byrote.screen.model import FIELD_ROLES, Node, Page, Row
+from byrote.screen.model import FIELD_ROLES, WHOLE_PAGE, Node, Page, Row
 from byrote.screen.tree import Screen
 from byrote.screen.words import is_verb
 
@@ -24,6 +24,8 @@ def pages_in(screen: Screen, frame: str, or_any: bool = True) -> list[Page]:
 
 def find(target: Target, screen: Screen, context: Context, writes: bool = False) -> Found | Missing:
     pages = pages_in(screen, target.frame, "frame" not in target.needs)
+    if target.role == WHOLE_PAGE:
+        return Found(pages[0].whole, ("frame",)) if pages else Missing("absent")
     if target.item or target.item_in:
         return find_item(target, _candidates(target, pages), context, writes)
     if target.in_row:

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from byrote.locate.template import names_in
-from byrote.screen.model import Node, Table
+from byrote.screen.model import WHOLE_PAGE, Node, Table
 
 
 class Strict(BaseModel):
@@ -74,6 +74,8 @@ class Target(Strict):
         return tuple(dict.fromkeys([*found, *([self.hit.input] if self.hit else [])]))
 
     def __str__(self) -> str:
+        if self.role == WHOLE_PAGE:
+            return "the page"
         if self.role == "table":
             return "the table" + (f' under "{self.section}"' if self.section else "")
         name = self.label or self.name or self.column or self.field or self.id or self.style

@@ -7,8 +7,9 @@ from byrote.errors import Stop
 from byrote.locate.find import find
 from byrote.locate.shown import Shown, holds
 from byrote.locate.target import Found, Missing
-from byrote.locate.template import Context, names_in
+from byrote.locate.template import ANY, Context, names_in
 from byrote.screen.model import Node
+from byrote.screen.points import fits
 from byrote.screen.tree import Screen
 from byrote.session.entries import holds_entry, options_for, same_element, with_date_format
 
@@ -51,10 +52,21 @@ def located(step: Act | Read, screen: Screen, context: Context) -> Found | Missi
     if isinstance(step, Act):
         if found.node.disabled:
             return Stop("DISABLED", f"{_opening(step)} is disabled.")
+        if step.point and not fits(step.point, found.node):
+            size = found.node.attrs.get("@size", "another size")
+            return Stop(
+                "RESIZED", f"{_opening(step)} is now {size}, so {step.point} is not clicked. Teach it again."
+            )
+        if step.do == "wait" and not shows(step.value or "", (node.name for node in screen.nodes), context):
+            return Stop("CHECKPOINT", f'Expected the screen to show "{step.value}".')
         if step.do == "select" and len(options := options_for(step.value or "", found.node, context)) != 1:
             count = f"{len(options)} options" if options else "no option"
             return Stop("NO_OPTION", f'{_opening(step)} has {count} for "{context.fill(step.value or "")}".')
     return found
+
+
+def shows(template: str, texts: Iterable[str], context: Context) -> bool:
+    return any(context.matches(f"{ANY}{template}{ANY}", text) for text in texts)
 
 
 def not_found(step: Act | Read, missing: Missing) -> Stop:

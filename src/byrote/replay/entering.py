@@ -48,6 +48,8 @@ async def _can_start_here(player: Player, steps: Sequence[Numbered], firsts: lis
     lead = [step for _, step in steps[: loads + 1]]
     if any(isinstance(step, Read) or step.target.keys or step.effect == "write" for step in lead):
         return False
+    if any(isinstance(step, Act) and step.point for step in lead):  # a canvas keeps its state unseen
+        return False
     enters = any(isinstance(step, Act) and step.value is not None for step in lead)
     if enters and (
         session.last_task != capability.name or any(not i.required for i in capability.inputs.values())

@@ -56,10 +56,13 @@ class Race:
         self._interruptions_left = _MOST_INTERRUPTIONS + 2 * len(plan.capability.steps)
         self._dismissing = False
 
-    async def until(self, goal: Callable[[Screen], T | Stop], thorough: bool = False) -> T:
+    async def until(
+        self, goal: Callable[[Screen], T | Stop], thorough: bool = False, patient: bool = False
+    ) -> T:
         """Wait for `goal` to give a value. A `Stop` from it says why not yet, and is raised in the end.
 
         `thorough` waits for the page's timers as well. So does a `Missing`: absence needs a finished page.
+        `patient` gives even a quiet page the step's whole time.
         """
         session = self._session
         watch = Watch(session, min(self._meter.budget.step_seconds, self._meter.seconds_left))
@@ -89,7 +92,8 @@ class Race:
                     continue
                 self._raise_if_answered(stop, screen, awaited)
             self.turned_down = bool(awaited) and turns_down(screen, sequel.before)
-            stuck = watch.stuck_for(0 if refused else _BRIEF if self.turned_down else self.grace)
+            grace = watch.seconds if patient else self.grace
+            stuck = watch.stuck_for(0 if refused else _BRIEF if self.turned_down else grace)
             if stuck and (awaited or watch.expired or not await self._woke_handler(watch, 2)):
                 raise self._explained(stop, screen)
 

@@ -41,7 +41,8 @@ class Sequel:
     def repeatable(self) -> Act | None:
         """The step, if it is a click that only reads and has not yet led anywhere."""
         step = self.step
-        return step if step and step.do == "click" and step.effect == "read" and not self.reached else None
+        plain = step and step.do == "click" and step.effect == "read" and not step.point
+        return step if plain and not self.reached else None
 
     def awaited(self, requests: list[Request], context: Context) -> list[Request] | None:
         """The first request of each kind that the step was taught to send; None if it sent none."""

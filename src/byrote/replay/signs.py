@@ -10,7 +10,7 @@ from byrote.locate.template import Context
 from byrote.replay.report import Answered
 from byrote.replay.sequel import Sequel
 from byrote.screen.messages import EXPIRY, is_prose, news, says_no_record
-from byrote.screen.model import Node
+from byrote.screen.model import WHOLE_PAGE, Node
 from byrote.screen.request import Request
 from byrote.screen.tree import Screen
 from byrote.session.session import summary
@@ -79,7 +79,7 @@ class Signs:
             raise Stop("SESSION_EXPIRED", f'The app says "{said}".')
 
     def sign_in_form(self, screen: Screen) -> bool:
-        steps = self._plan.profile.sign_in
+        steps = [step for step in self._plan.profile.sign_in if step.target.role != WHOLE_PAGE]
         first_page = steps[: next((i for i, step in enumerate(steps) if step.sends), len(steps) - 1) + 1]
 
         def is_in(frame: str) -> bool:

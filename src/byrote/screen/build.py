@@ -77,10 +77,11 @@ class _Builder(TableFlow):
             first = len(self.nodes)
         if "id" in attrs:
             self.labels.by_id[attrs["id"]] = element
-        if tag == "img":
-            if attrs.get("alt", "").strip():
+        if tag in ("img", "canvas"):
+            drawn = tag == "canvas" and "@size" in attrs and (attrs.get("aria-label") or "canvas")
+            if name := " ".join((drawn or attrs.get("alt", "")).split()):
                 self.flush()
-                self.add("img", " ".join(attrs["alt"].split()), element)
+                self.add("img", name, element)
         elif is_block(tag, attrs) or "role" in attrs or tag in _HEADINGS or tag == "form":
             self.enter_block(element)
         elif tag == "span" and "class" in attrs and self.is_blank_value(element, self.block):

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterable
 from itertools import groupby
 
+from byrote.screen.bearings import depth, groups_of_namesakes
 from byrote.screen.model import TEXT_ROLES, TOGGLE_ROLES, Node, Row
 
 TEXT_LIMIT = 12_000  # characters
 _LONGEST_NAME = 300
 _ROWS_SHOWN = 25
 _OPTIONS_SHOWN = 12
-_SEPARATORS = frozenset("|»·•/,")
+_LONGEST_GROUP = 40
+_SEPARATORS = "|¦»«›‹·•/,;: "
+_UNSEPARATED = str.maketrans("", "", _SEPARATORS)
 
 Ref = Callable[[Node], str]
 Mask = Callable[[str], str]  # applied before any text is cut, since half a secret would not be recognised
@@ -42,6 +45,8 @@ def as_data(node: Node, ref: Ref, mask: Mask) -> dict[str, object]:
         data["frame"] = mask(node.page.document.frame)
     if node.row and node.role != "columnheader" and node.column < len(node.row.table.headings):
         data["column"] = mask(node.row.table.headings[node.column])
+    if "@size" in node.attrs:
+        data["size"] = node.attrs["@size"]
     if node.options:
         data["options"] = list(map(mask, node.options))
     if node.disabled:
@@ -55,6 +60,8 @@ def as_text(nodes: list[Node], ref: Ref, mask: Mask, limit: int = TEXT_LIMIT) ->
     frame = ""
     rows_seen: dict[object, int] = {}
     size = 0
+    pages = dict.fromkeys(node.page for node in nodes)
+    groups = {node: mark for page in pages for node, mark in groups_of_namesakes(page).items()}
     for place, run in groupby(nodes, _place):
         members = list(run)
         if members[0].page.document.frame != frame:
@@ -68,7 +75,9 @@ def as_text(nodes: list[Node], ref: Ref, mask: Mask, limit: int = TEXT_LIMIT) ->
                 continue
             line = _row(members, ref, mask)
         else:
-            line = " ".join(_node(node, ref, mask) for node in members if _is_worth_showing(node))
+            shown = filter(_is_worth_showing, members)
+            line = " ".join(_node(node, ref, mask, group=groups.get(node, "")) for node in shown)
+            line = line and "  " * depth(members[0]) + line
         size += len(line)
         if size > limit:
             lines.append("... the rest is cut; find any part of it by its text")
@@ -78,10 +87,30 @@ def as_text(nodes: list[Node], ref: Ref, mask: Mask, limit: int = TEXT_LIMIT) ->
     return "\n".join(lines)
 
 
-def _is_worth_showing(node: Node) -> bool:
-    if node.role == "text" and node.name in _SEPARATORS and not node.clickable:
+def listed(nodes: list[Node]) -> list[Node]:
+    """Those that say something of their own."""
+    return [node for node in nodes if _is_worth_showing(node) and not _only_wraps(node)]
+
+
+def _only_wraps(node: Node) -> bool:
+    """Whether it is a cell whose controls say all that it does."""
+    if node.row is None or node is not node.cell:
         return False
-    return not node.names_field and bool(node.name or node.label or node.role not in TEXT_ROLES)
+    inner = [n for n in node.page.nodes[node.index + 1 : node.row.end] if n.column == node.column]
+    inner = [n for n in inner if not _separates(n)]
+    said = "".join(n.name for n in inner if n.value is None)
+    says_the_same = said.translate(_UNSEPARATED) == node.name.translate(_UNSEPARATED)
+    return bool(inner) and says_the_same and not any(n.role in TEXT_ROLES for n in inner)
+
+
+def _is_worth_showing(node: Node) -> bool:
+    says_something = bool(node.name or node.label or node.role not in TEXT_ROLES)
+    return says_something and not node.names_field and not _separates(node)
+
+
+def _separates(node: Node) -> bool:
+    is_plain = node.role in ("text", "cell") and not node.clickable and node is not node.cell
+    return is_plain and node.name != "" and not node.name.strip(_SEPARATORS)
 
 
 def _place(node: Node) -> object:
@@ -98,10 +127,8 @@ def _row(members: list[Node], ref: Ref, mask: Mask) -> str:
     cells = []
     clicks_anywhere = all(node.clickable for node in members)
     for _, run in groupby(members, lambda node: node.column):
-        parts = list(run)
-        if len(parts) > 1 and parts[0] is parts[0].cell and not any(p.role in TEXT_ROLES for p in parts[1:]):
-            inner = " ".join(part.name for part in parts[1:] if part.value is None)
-            parts = parts[1:] if inner == parts[0].name else parts
+        parts = [node for node in run if not _separates(node)]
+        parts = parts[1:] if len(parts) > 1 and _only_wraps(parts[0]) else parts
         cells.append(" ".join(_node(part, ref, mask, clicks_anywhere) for part in parts))
     return f"| {' | '.join(cells)} |" + " (clickable)" * clicks_anywhere
 
@@ -110,8 +137,10 @@ def _cut(text: str) -> str:
     return text if len(text) <= _LONGEST_NAME else text[:_LONGEST_NAME] + "…"
 
 
-def _node(node: Node, ref: Ref, mask: Mask, row_clicks: bool = False) -> str:
+def _node(node: Node, ref: Ref, mask: Mask, row_clicks: bool = False, group: str = "") -> str:
     name = _cut(mask(node.name))
+    if size := node.attrs.get("@size"):
+        return f'[{ref(node)} {"canvas" if node.tag == "canvas" else "image"} "{name}" {size}]'
     if node.role in TEXT_ROLES:
         kind = (
             " heading"
@@ -123,6 +152,10 @@ def _node(node: Node, ref: Ref, mask: Mask, row_clicks: bool = False) -> str:
         return f"[{ref(node)}{kind}] {name}".rstrip()
     kind = "password" if node.is_password else "file" if node.attrs.get("type") == "file" else node.role
     text = f'[{ref(node)} {kind} "{name}"'
+    if group:
+        text += f' in "{mask(group)[:_LONGEST_GROUP]}"'
+    if expanded := node.attrs.get("aria-expanded"):
+        text += " expanded" if expanded == "true" else " collapsed"
     if node.role in TOGGLE_ROLES:
         text += " on" if node.value == "true" else " off"
     elif node.value:

@@ -10,6 +10,7 @@ FIELD_ROLES = frozenset({"textbox", "combobox", "listbox", "checkbox", "radio", 
 TOGGLE_ROLES = frozenset({"checkbox", "radio", "switch"})
 PRESS_ROLES = frozenset({"button", "link", "tab", "menuitem", "option", "treeitem"})
 TEXT_ROLES = frozenset({"text", "cell", "columnheader", "rowheader", "heading", "img"})
+WHOLE_PAGE = "document"
 
 
 @dataclass(slots=True, eq=False)
@@ -154,3 +155,10 @@ class Page:
     frames: list[tuple[int, str]] = field(default_factory=list)  # where each child frame's nodes belong
     scrollers: list[Scroller] = field(default_factory=list)  # inner ones first
     busy: bool = False  # it says so itself, with aria-busy
+
+    @property
+    def whole(self) -> Node:
+        """Stands for the page itself, in an action that has no control. It is not among the nodes."""
+        root = self.document.root
+        body = next((each for each in root[3] if not isinstance(each, str) and each[0] == "body"), root)
+        return Node(WHOLE_PAGE, "", body[0], {}, body[2], self, 0)

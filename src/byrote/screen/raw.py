@@ -24,6 +24,7 @@ Attributes are those in `ATTRIBUTES` that the element has, as written, and these
 | `@block`, `@inline` | It is laid out otherwise than its tag would be (flex and grid items are blocks) |
 | `@bold` | A table cell drawn in bold |
 | `@scroll` | It scrolls. The value holds `up`, `down`, `left`, `right` for each way that has more |
+| `@size` | A canvas's or a large image's size in pixels, as `400x300` |
 | `@modal` | An open modal dialog |
 | `@frame` | On a frame element, the `Document.frame` of the document inside |
 """
@@ -72,3 +73,4 @@ class Snapshot:
     fetching: bool = False  # a page awaits its load event, or a request made since the last action
     timers: bool = False  # a short timer or a finite animation that began since the last action is pending
     late: bool = False  # since the last action, such a timer changed the page or sent a request
+    still: bool = False  # no script runs here, so only an action can change it

@@ -28,6 +28,11 @@ class Screen:
     def title(self) -> str:
         return self.pages[0].document.title if self.pages else ""
 
+    @property
+    def newest(self) -> Page:
+        """The frame that loaded last, among those that show anything."""
+        return max(self.pages, key=lambda page: (bool(page.nodes), page.document.id))
+
     @cached_property
     def nodes(self) -> list[Node]:
         """What a person could use now: a native dialog's nodes alone, while one is open."""

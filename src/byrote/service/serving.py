@@ -1,5 +1,6 @@
 """The harness's tools, served over MCP with the same checks, gate and counts."""
 
+from base64 import b64encode
 from typing import Any
 
 from mcp import types
@@ -38,6 +39,9 @@ async def called(toolbox: Toolbox, call: types.CallToolRequestParams) -> types.C
         answer = await toolbox.call(call.name, call.arguments)
     except ByroteError as error:
         return failed(error)
+    if isinstance(answer, Finish) and isinstance(answer.value, bytes):
+        picture = types.ImageContent(data=b64encode(answer.value).decode(), mime_type="image/jpeg")
+        return types.CallToolResult(content=[picture])
     if isinstance(answer, Finish):
         return said(str(answer.value))
     return said(answer.error or answer.result or "Done.", is_error=answer.error is not None)

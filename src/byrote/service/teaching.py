@@ -51,6 +51,7 @@ class Teaching:
         tools = [
             Tool("drive_start", opens, Start, self._start),
             *shared,
+            Tool("drive_picture", "See the screen, with each ref on a box.", Nothing, self._picture),
             Tool("drive_save", saves, Save, lambda call: self._current()[1].masked(self._save(call)), False),
             Tool("drive_stop", "End the drive without saving.", Nothing, self._stop),
         ]
@@ -77,6 +78,10 @@ class Teaching:
         controls = Controls(drive)
         self._open = drive, controls
         return f"{ADVICE}{_ENDING}\n{await controls.masked(controls.briefing())}"
+
+    async def _picture(self, _: Nothing) -> str | Finish:
+        jpeg = await self._current()[0].picture()
+        return Finish(jpeg) if jpeg else "There is no picture of this screen. Use drive_observe."
 
     async def _save(self, call: Save) -> str:
         saved = await self._current()[0].save(call.name, call.description, call.also)

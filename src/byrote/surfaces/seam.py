@@ -1,6 +1,6 @@
 """What every surface offers. Surfaces report facts and do as they are told; they never wait or judge."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
@@ -18,6 +18,10 @@ Gate = Callable[[Request], Verdict]
 class Handle(NamedTuple):
     document: int
     element: int
+
+
+Labels = Mapping[int, Sequence[tuple[int, str, str]]]
+"""Boxes to draw, by document: an element, its label, and the part of its text to box ("" for all of it)."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +68,8 @@ class Surface(Protocol):
     async def changed(self, timeout: float) -> None:
         """Return once anything may differ from the last snapshot or `loading`, or after `timeout` seconds."""
 
-    async def click(self, handle: Handle) -> None: ...
+    async def click(self, handle: Handle, point: tuple[int, int] | None = None) -> None:
+        """`point` is in pixels from the top left corner of an element that has `@size`."""
 
     async def hover(self, handle: Handle) -> None: ...
 
@@ -88,7 +93,7 @@ class Surface(Protocol):
     async def answer(self, accept: bool, text: str = "") -> None:
         """Close the open dialog."""
 
-    async def picture(self, covered: Sequence[Handle]) -> bytes | None:
-        """A JPEG of the front window with those elements painted over, if this surface can draw."""
+    async def picture(self, covered: Sequence[Handle], labels: Labels | None = None) -> bytes | None:
+        """A JPEG of the front window with `covered` painted over, if this surface can draw."""
 
     async def close(self) -> None: ...

@@ -81,7 +81,7 @@ class Actor:
             entry.value = address_template(value or "", entry.screen.url, self._journal.context, chosen)
         elif entry.verb == "scroll":
             entry.value = value
-        elif entry.verb == "click" and value:
+        elif entry.verb == "click" and value and ("@size" in entry.node.attrs or "," in value):
             entry.value = point_in(entry.node, value)
         else:
             return self.values.enter(entry, value)

@@ -13,13 +13,14 @@ from byrote.locate.example import Example
 from byrote.locate.target import Target
 from byrote.locate.template import loosen, names_in
 from byrote.replay.checkpoint import field_of
-from byrote.screen.model import Node
+from byrote.screen.model import WHOLE_PAGE, Node
 from byrote.screen.request import Request
 from byrote.session.entries import holds_entry, same_element, with_date_format
 from byrote.teach.choices import for_any_choice
 from byrote.teach.describing import Describer
 from byrote.teach.identity import Identity
 from byrote.teach.journal import ISO_DATE, Acted, Journal, Marked, Reading, Taught
+from byrote.teach.navigating import relative_address
 from byrote.teach.reading import wording_around
 from byrote.teach.route import Route
 
@@ -78,7 +79,9 @@ class Compiler:
             do=entry.verb,
             intent=wording(entry.intent) if entry.intent and example.context.values else entry.intent,
             target=target,
-            value=entry.value,
+            value=relative_address(entry.value or "", self.journal.context.base_url)
+            if entry.verb == "navigate"
+            else entry.value,
             date_format=None if usual_dates and entry.node.attrs.get("type") != "date" else entry.date_format,
             dialogs=tuple(
                 Answer(text=wording(" ".join(dialog.text.split())), accept=accept, reply=reply)
@@ -124,6 +127,11 @@ class Compiler:
                 "turns": self.kinds(self.route.turns.get(entry, [])),
             }
         )
+        if step.point:
+            self.cautions.append(
+                f"Step {index + 1} clicks a position in {step.target}. "
+                "Only its size is checked, not what is drawn there."
+            )
         identity.acted(entry, step, [*entered.values(), entry])
         return step
 
@@ -208,7 +216,9 @@ def _only_reveals(entry: Acted, following: Taught) -> bool:
     """Whether the action did no more than open the menu that holds the next control."""
     if entry.verb not in ("click", "hover") or entry.requests or entry.dialogs or entry.effect == "write":
         return False
-    if not isinstance(following, Acted) or entry.node.role == "option" or entry.node.row:
+    if not isinstance(following, Acted) or entry.point or following.node.role == WHOLE_PAGE:
+        return False
+    if entry.node.role == "option" or entry.node.row:
         return False
     if entry.verb == "click" and (following.verb in ENTERING or following.effect == "write"):
         return False  # "New" also empties a form that is open already

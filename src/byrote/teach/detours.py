@@ -1,6 +1,6 @@
 """Take out of a task what the teacher tried and gave up, but nothing that the app may have remembered."""
 
-from byrote.capability.steps import ENTERING
+from byrote.capability.steps import BACK, ENTERING
 from byrote.locate.template import Context, has_token, names_in
 from byrote.screen.model import Node
 from byrote.screen.tree import Screen
@@ -47,12 +47,14 @@ def _may_be_remembered(stretch: list[Acted], context: Context) -> bool:
 
     def chooses(entry: Acted) -> bool:
         node = entry.node
+        if entry.value == BACK and entry.verb == "navigate":
+            return False
         worded = says(f"{node.name} {node.attrs.get('href', '')}", _CHOOSES)
         bounced = "?" in node.attrs.get("href", "") and any(request.redirected for request in entry.requests)
         submitted = node.submits and not says(node.name, RETREATS)
         return bool(entry.requests) and bool(worded or bounced or submitted or node.row or entry.value)
 
-    return any(chooses(entry) or _inputs_used(entry, context) for entry in stretch)
+    return any(entry.works_unseen or chooses(entry) or _inputs_used(entry, context) for entry in stretch)
 
 
 def _state(screen: Screen) -> object:

@@ -70,6 +70,9 @@ def draft_of(drive: Drive, route: Route, library: Library, name: str, descriptio
         unchecked |= not write.knows_its_record(step)
     if unchecked:
         compiler.cautions.append("Nothing on the way to the write shows whose record is open.")
+    if any(isinstance(step, Act) and step.point for step in steps[: max(writes, default=0)]):
+        unchecked = True
+        compiler.cautions.append("The write depends on a click at a position, so approval needs the waiver.")
     screens = [compiler.known_screen(marked, dismissal) for marked, dismissal in route.known]
     profile = with_screens(profile, screens, compiler.plain_steps(route.sign_out))
     outputs = {entry.name: entry.output for entry in route.task if isinstance(entry, Reading)}

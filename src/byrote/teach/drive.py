@@ -123,7 +123,8 @@ class Drive:
                 entry = Acted(verb, _usable(node, verb), before, before, None, intent, optional, list(key))
                 await actor.act(entry, value, effect)
                 typed = f" {entry.value}" if entry.value else ""
-        if actor.last and actor.last[0].effect == "write" and not self.screen.dialog:
+        wrote = verb != "wait" and actor.last and actor.last[0].effect == "write"
+        if wrote and not self.screen.dialog:
             self.log.event("write", step=self.progress.steps + 1, state="sent")
         self.progress.note((verb, node.role, node.name, value), before, self.screen)
         if not (verb in ("wait", "scroll") or "@size" in node.attrs):  # these change what nodes do not show
@@ -145,7 +146,7 @@ class Drive:
     async def picture(self) -> bytes | None:
         """A JPEG with a labelled box for each ref in view. None without a browser, or behind a dialog."""
         screen = await self.actor.refresh()
-        return await self.session.picture(labels_of(screen, self.refs))
+        return await self.session.picture(labels_of(screen, self.refs, self.session.redactor))
 
     async def read(
         self,

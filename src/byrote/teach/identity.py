@@ -36,7 +36,11 @@ class Identity:
             return  # a value for the write's form
         if keys and entry.verb == "click":
             self.opened = entry.node
-        sent = entry.requests or entry.keep_focus or (entry.verb in ("click", "press") and not step.reveals)
+        sent = (
+            entry.requests
+            or entry.keep_focus
+            or (entry.verb in ("click", "press", "navigate") and not step.reveals)
+        )
         names = [n for each in entered if sent for n in self._inputs(self._describer.entered(each))]
         _extend(self.submitted, [*keys, *names])
         if not self.wrote:

@@ -7,7 +7,7 @@ from byrote.capability.profile import ScreenKind
 from byrote.capability.schema import Call, Input, Output
 from byrote.capability.steps import Effect, Verb
 from byrote.locate.template import Context, names_in
-from byrote.screen.model import Node
+from byrote.screen.model import WHOLE_PAGE, Node
 from byrote.screen.raw import Dialog
 from byrote.screen.request import Request
 from byrote.screen.tree import Screen
@@ -34,6 +34,15 @@ class Acted:
     date_format: str | None = None  # how the date in `value` was typed
     in_calendar: bool = False  # it works a date picker
     pace: Literal["prompt", "late", "restless"] = "prompt"
+
+    @property
+    def point(self) -> str | None:
+        return self.value if self.verb == "click" else None
+
+    @property
+    def works_unseen(self) -> bool:
+        """Whether it may have done something, though the screen's nodes are as they were."""
+        return bool(self.point) or (self.node.role == WHOLE_PAGE and self.verb != "navigate")
 
     @property
     def navigated(self) -> bool:

@@ -45,7 +45,8 @@ def routes(journal: Journal, sign_in_length: int) -> list[Route]:
             base.sign_out.insert(0, opener)
             base.task.pop()
     base.leave = _taught_cancel(base.task)
-    task = _without_page_turns([entry for entry in base.task if not _did_nothing(entry)], base.turns)
+    task = _without_idle_scrolls([entry for entry in base.task if not _did_nothing(entry)])
+    task = _without_page_turns(task, base.turns)
     results = [i for i, entry in enumerate(task) if is_result(entry)]
     if results and not any(isinstance(entry, Acted) and entry.effect == "write" for entry in task):
         task = task[: results[-1] + 1]
@@ -81,7 +82,15 @@ def _did_nothing(entry: Taught) -> bool:
     if not isinstance(entry, Acted) or entry.verb not in ("click", "hover") or entry.effect == "write":
         return False
     unchanged = entry.screen.snapshot.documents == entry.after.snapshot.documents
-    return unchanged and not (entry.requests or entry.dialogs)
+    return unchanged and not (entry.requests or entry.dialogs or entry.works_unseen)
+
+
+def _without_idle_scrolls(task: list[Taught]) -> list[Taught]:
+    """Replay brings each control into view by itself, so a scroll counts only on a page that draws more."""
+    scrolls = [entry for entry in task if isinstance(entry, Acted) and entry.verb == "scroll"]
+    grew = {each.node.page.document.id for each in scrolls if each.screen.content != each.after.content}
+    idle = {each for each in scrolls if each.node.page.document.id not in grew}
+    return [entry for entry in task if entry not in idle]
 
 
 def _without_page_turns(task: list[Taught], turns: dict[Taught, list[Request]]) -> list[Taught]:

@@ -1,5 +1,6 @@
 """What a teacher sees, and the refs by which it points at things."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,8 +8,9 @@ from typing import Any
 from byrote.errors import UsageError
 from byrote.guard.redact import Redactor
 from byrote.screen import listing
-from byrote.screen.model import Node
+from byrote.screen.model import TEXT_ROLES, Node
 from byrote.screen.tree import Screen
+from byrote.surfaces.seam import Labels
 
 _MOST_NODES = 2000
 
@@ -23,9 +25,11 @@ class View:
     notes: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        return "\n".join(
-            [*(f"Note: {note}" for note in self.notes), f"{self.title} <{self.url}>".strip(), self.text]
-        )
+        return f"{self.heading}\n{self.text}"
+
+    @property
+    def heading(self) -> str:
+        return "\n".join([*(f"Note: {note}" for note in self.notes), f"{self.title} <{self.url}>".strip()])
 
 
 class Refs:
@@ -64,6 +68,22 @@ class Refs:
                 return node
         cause = "A dialog is open" if screen.dialog else "The page has changed"
         raise UsageError("STALE_REF", f"{cause}, so {ref} is no longer on the screen. Observe it again.")
+
+
+def is_ref(text: str) -> bool:
+    return bool(re.fullmatch(r"\[?e\d+\]?", text))
+
+
+def labels_of(screen: Screen, refs: Refs, redactor: Redactor) -> Labels:
+    """The boxes for a picture: one for each node that the text would list."""
+
+    def box(node: Node) -> tuple[int, str, str]:
+        is_text = node.role in TEXT_ROLES and "@size" not in node.attrs
+        # Masked, or the box would give away a secret's length.
+        return node.handle, refs.of(node, screen), redactor.private(node.name) if is_text else ""
+
+    pages = [] if screen.dialog else screen.pages
+    return {page.document.id: list(map(box, listing.listed(page.nodes))) for page in pages}
 
 
 def view_of(screen: Screen, refs: Refs, redactor: Redactor, find: str | None, notes: list[str]) -> View:

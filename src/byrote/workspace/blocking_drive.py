@@ -20,6 +20,7 @@ class Drive(Blocking):
 
     observe = blocking(AsyncDrive.observe)
     act = blocking(AsyncDrive.act)
+    picture = blocking(AsyncDrive.picture)
     read = blocking(AsyncDrive.read)
     mark = blocking(AsyncDrive.mark)
     call = blocking(AsyncDrive.call)

@@ -178,7 +178,8 @@ async def start_drive(
     goal: str | None = None,
 ) -> AsyncDrive:
     inputs, examples = _declared(params, setting)
-    secrets, engine = tuple(setting.get("secrets", ())), engine_for(setting.get("engine", "auto"))
+    secrets = tuple(setting.get("secrets", ()))
+    engine: Engine = "direct" if engine_for(setting.get("engine", "auto")) == "direct" else "browser"
     context = Context({name: bind("string", value, layered()) for name, value in examples.items()})
     url = templated_url(checked_url(url), context)
     profile, tenant = profile_for(
@@ -236,7 +237,7 @@ async def discover(
     else:
         from byrote.teach.model import ModelTeacher
 
-        teacher = ModelTeacher(how.get("model"), workspace.root, consts, tell)
+        teacher = ModelTeacher(how.get("model"), workspace.root, consts, tell, strategy)
     operator = workspace.operators.chosen(how.get("handoff", "none"))
     drive = await start_drive(workspace, url, params, how, str(teacher), goal)
     if operator and drive.engine == "browser":

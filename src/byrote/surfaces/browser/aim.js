@@ -143,6 +143,22 @@ function isMoving(element) {
   return false;
 }
 
+// The point is brought into view, since the element may be larger than the window.
+function aimAt(element, [across, down]) {
+  let point = null;
+  for (const block of [null, "start", "center", "end"]) {
+    if (block) element.scrollIntoView({ block, inline: block, behavior: "instant" });
+    const box = element.getBoundingClientRect();
+    const scale = box.width / element.offsetWidth;
+    const [x, y] = [box.left + across * scale, box.top + down * scale];
+    const hit = elementAt(x, y);
+    point = hit === element ? outward(x, y) : { blocker: hit ?? point?.blocker };
+    if ("x" in point) return (guardPointer(element), pointText(point));
+  }
+  return pointText(point);
+}
+
+// `press` is false for a hover, and for a click either true or the point in the element.
 async function aim(element, press) {
   if (press && disabled(element)) return disabled(element);
   for (const limit = now() + STILL_WITHIN; isMoving(element) && now() < limit;) {
@@ -152,6 +168,7 @@ async function aim(element, press) {
     if (x === before.x && y === before.y) break;
   }
   if (!element.isConnected) return refuse("STALE");
+  if (press.length) return aimAt(element, press);
   let point = null;
   // An inline element whose content floats has no area of its own.
   for (const part of [element, shownLabel(element), element.firstElementChild]) {

@@ -11,6 +11,7 @@ const GRID_PARTS = words("td th tr");
 const CONTAINERS = words("html body table tbody form ul ol");
 const VALUE_IS_WRITTEN = words("button submit reset image checkbox radio");
 const BIG_CONTAINER = 40;
+const LARGE_IMAGE = 100; // pixels each way
 const RECHECK = 20; // an untouched document is walked again after this many times its last walk's duration
 const titleOf = getOwnPropertyDescriptor(Document.prototype, "title").get;
 
@@ -77,6 +78,11 @@ function scrollFact(element) {
   const beyond = element.scrollWidth - element.clientWidth - scrollLeft;
   const ways = `${scrollTop > 1 ? "up " : ""}${below > 1 ? "down " : ""}${scrollLeft > 1 ? "left " : ""}${beyond > 1 ? "right" : ""}`;
   return ways && fact("@scroll", ways.trim());
+}
+
+function sizeFact({ offsetWidth, offsetHeight }, tag) {
+  const least = tag === "canvas" ? 1 : LARGE_IMAGE;
+  return Math.min(offsetWidth, offsetHeight) < least ? "" : fact("@size", `${offsetWidth}x${offsetHeight}`);
 }
 
 // A long page has more to show further down only if a script waits for that.
@@ -223,6 +229,7 @@ function walk(path) {
     const block = !/^(inline|contents|ruby|math)/.test(display);
     if (block !== BLOCKS.has(tag) && tag !== "iframe") facts += fact(block ? "@block" : "@inline");
     if ((tag === "td" || tag === "th") && style.fontWeight >= 600) facts += fact("@bold");
+    if (tag === "canvas" || tag === "img") facts += sizeFact(element, tag);
     if (tag === "dialog" && element.matches(":modal")) facts += fact("@modal");
     if (tag === "iframe" || tag === "frame") facts += frameFact(element);
     return describe(element, tag, facts, inside);

@@ -169,6 +169,7 @@ const actions = {
   upload,
   scroll,
   cover,
+  label,
   element: (element) => element,
 };
 const agent = {

@@ -19,7 +19,7 @@ from byrote.surfaces.direct.fields import BUTTONS, TOGGLES, TYPED, Field
 from byrote.surfaces.direct.loader import Frame, Loader
 from byrote.surfaces.direct.page import Page
 from byrote.surfaces.direct.scripts import needs_browser, questions
-from byrote.surfaces.seam import Connection, Download, Handle
+from byrote.surfaces.seam import Connection, Download, Handle, Labels
 
 
 class DirectSurface:
@@ -62,7 +62,9 @@ class DirectSurface:
             async with asyncio.timeout(timeout):
                 await self._loader.changed.wait()
 
-    async def click(self, handle: Handle) -> None:
+    async def click(self, handle: Handle, point: tuple[int, int] | None = None) -> None:
+        if point:
+            raise needs_browser("A point in a picture needs a browser")
         frame, node = self._aim(handle)
         await self._apply(frame, controls.click(frame.page, node))
 
@@ -125,7 +127,7 @@ class DirectSurface:
             frame, effect = asking
             await self._apply(frame, replace(effect, questions=effect.questions[1:]))
 
-    async def picture(self, covered: Sequence[Handle]) -> bytes | None:
+    async def picture(self, covered: Sequence[Handle], labels: Labels | None = None) -> bytes | None:
         self._require_open()
         return None
 

@@ -18,7 +18,8 @@ _NOUNS_TOO = frozenset("order book store credit debit charge hold release".split
 _WRITES = (COMMITS - _NOUNS_TOO) | frozenset(
     "new alter clone copy duplicate move reset clear empty flush wipe kill register signup install uninstall "
     "upgrade restart shutdown rebuild vacuum sync process run start stop accept decline apply claim renew "
-    "resend retry enrol enroll buy checkout impersonate invite lost forgot forgotten".split()
+    "resend retry enrol enroll buy checkout impersonate invite lost forgot forgotten "
+    "repost regenerate recalculate reindex".split()
 )
 _FETCHES_A_FILE = frozenset("download export print pdf csv xls xlsx atom rss backup dump".split())
 _FILE = re.compile(

@@ -10,6 +10,7 @@ from byrote.teach.drive import Drive
 from byrote.teach.explore.moves import Move
 from byrote.teach.explore.sign_in import SignIn, password_field
 
+FATAL = ("BUDGET", "SURFACE_LOST", "SIGN_IN_FAILED", "UNREACHABLE")
 _MOST_SIGN_IN_SCREENS = 4
 
 
@@ -56,13 +57,8 @@ class Walker:
         drive, journal = self._drive, self._drive.journal
         await self._decline()
         del journal.entries[self._signed :]
-        first = journal.url
         # An app's first page often asks for the password again, even of someone who is signed in.
-        journal.url = escape(self._home) if self._home else first
-        try:
-            await drive.restart()
-        finally:
-            journal.url = first
+        await drive.restart(self._home and escape(self._home))
         self._trail, self._is_tidy = (), True
         if self._signed and password_field(drive.screen):
             journal.entries.clear()

@@ -1,0 +1,47 @@
+"""`byrote map`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from byrote.cli import options as o
+from byrote.cli.output import Reply, confirmed, say
+from byrote.errors import UsageError
+
+commands = Typer()
+
+
+@commands.command("map")
+def map_app(
+    url: Annotated[str, Argument(metavar="URL", help="The app's first page.")],
+    secret: o.Secrets = None,
+    const: Annotated[
+        o.Many, Option(metavar="K=V", help="A fixed value to enter, such as a user name.")
+    ] = None,
+    param: Annotated[
+        o.Many, Option(metavar="K=V", help="A key to search for, to reach a record's screens.")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Markdown, or JSON if it ends in .json.")] = None,
+    yes: Annotated[bool, Option("--yes", help="Explore another machine.")] = False,
+    headed: o.Headed = False,
+    allow_origin: o.Origins = None,
+    sign_in_origin: o.SignInOrigins = None,
+    network: o.Network = None,
+    budget: o.Budget = None,
+    engine: o.Engine = "auto",
+) -> Reply:
+    """Draw an app's screens, forms and links. It uses no model, and only reads."""
+    if out and (out.is_dir() or not out.parent.is_dir()):
+        raise UsageError("BAD_USAGE", f"{out} cannot be written. Give a file in a folder that exists.")
+    how = o.setting(secret, False, None, None, None, allow_origin, sign_in_origin, network, budget, engine)
+    how |= {"consts": o.pairs(const, "--const"), "yes": yes or confirmed} | ({"on_step": say} if out else {})
+    chart = o.in_workspace(lambda w: w.map(url, o.pairs(param, "--param"), **how), headed)
+    data = {"status": "success", **asdict(chart)}
+    if out is None:
+        return Reply(data, chart.as_markdown())
+    text = json.dumps(asdict(chart), indent=2) + "\n" if out.suffix == ".json" else chart.as_markdown()
+    out.write_text(text, encoding="utf-8")
+    return Reply(data, f"{chart.summary} Saved {out}.")
