@@ -44,6 +44,8 @@ def redirect(to, status=302, headers=None):
 class Site:
     """`pages` maps a path to HTML, a `Reply`, `DROP`, or a function from a `Hit` to one of those."""
 
+    recording = True
+
     def __init__(self, pages=None, tls=None):
         self.pages = dict(pages or {})
         self.hits = []
@@ -53,6 +55,16 @@ class Site:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    @classmethod
+    @contextlib.contextmanager
+    def unrecorded(cls):
+        """Serve, on every site, without adding to `hits`."""
+        cls.recording = False
+        try:
+            yield
+        finally:
+            cls.recording = True
 
     def url(self, path="/"):
         return self.origin + path
@@ -94,7 +106,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _serve(self):
         site, hit = self.server.site, self._read()
-        site.hits.append(hit)
+        if site.recording:
+            site.hits.append(hit)
         page = site.pages.get(hit.path, Reply("Not found", 404))
         if callable(page):
             page = page(hit)

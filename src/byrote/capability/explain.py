@@ -53,6 +53,7 @@ def explain(plan: Plan) -> str:
         "Steps": [line for n, step in enumerate(capability.steps, 1) for line in _step_lines(n, step)],
         "Outcomes": list(_outcome_lines(capability)),
         "Judged to read, though not a GET": posted_reads(capability),
+        "Engine": list(_engine_lines(plan)),
         "Proved": list(capability.provenance.proof),
         "Cautions": list(capability.provenance.cautions),
     }
@@ -62,11 +63,25 @@ def explain(plan: Plan) -> str:
     return "\n".join(lines)
 
 
+def _engine_lines(plan: Plan) -> Iterator[str]:
+    for tenant in plan.profile.tenants:
+        standing = plan.standings.get(tenant)
+        if standing is None:
+            text = f"needs the browser until `byrote check {plan.capability.name}` has compared the engines"
+        elif standing.why_not:
+            text = f"needs the browser. {standing.why_not}"
+        elif plan.capability.write_steps and not plan.direct_writes:
+            text = "needs the browser unless it is approved with --direct-writes"
+        else:
+            text = "runs without a browser"
+        yield f"{tenant}: {text}"
+
+
 def posted_reads(capability: Capability) -> list[str]:
     return [
         f"step {number}: {_brief(kind)}"
         for number, step in enumerate(capability.steps, 1)
-        for kind in (*(step.sends if isinstance(step, Act) else ()), *step.turns)
+        for kind in (*(step.sends + step.tolerates if isinstance(step, Act) else ()), *step.turns)
         if not kind.startswith("GET ")
     ]
 

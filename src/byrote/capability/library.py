@@ -4,13 +4,14 @@ import hashlib
 import json
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from byrote.capability.checks import Checks, Example
+from byrote.capability.direct import Standing, Verdicts, content_of
 from byrote.capability.files import Model, as_data, as_yaml, parse
 from byrote.capability.profile import Profile
 from byrote.capability.schema import Capability, checked_slug
@@ -24,6 +25,7 @@ _VERSION_FILE = re.compile(r"v([1-9]\d*)\.yaml")
 class Approval(Strict):
     digest: str
     approved_at: str
+    direct_writes: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,14 @@ class Plan:
     profile: Profile
     callees: dict[str, "Plan"]
     digest: str = ""
+    verdicts: Verdicts | None = None
+    direct_writes: bool = False  # the reviewer lets it write without a browser
+
+    @cached_property
+    def standings(self) -> dict[str, Standing]:
+        """By tenant, whether it runs without a browser. An edit to the capability voids them."""
+        current = self.verdicts and self.verdicts.content == content_of(self.capability, self.profile)
+        return self.verdicts.tenants if self.verdicts and current else {}
 
     @cached_property
     def screens(self) -> tuple[KnownScreen, ...]:
@@ -50,7 +60,7 @@ class Plan:
     def request_kinds(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Every kind that it was taught to send: to read, and to write."""
         actions = [s for s in (*self.profile.sign_in, *self.capability.steps) if isinstance(s, Act)]
-        reads = (*self.capability.opens, *(kind for step in actions for kind in step.sends))
+        reads = (*self.capability.opens, *(kind for step in actions for kind in (*step.sends, *step.tolerates)))
         return reads, tuple(kind for step in actions for kind in step.writes)
 
 
@@ -103,10 +113,17 @@ class Library:
         approval = self._approval(plan.capability.name, plan.capability.version)
         return approval is not None and approval.digest == plan.digest
 
-    def approve(self, plan: Plan) -> None:
-        approval = Approval(digest=plan.digest, approved_at=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}")
+    def approve(self, plan: Plan, direct_writes: bool = False) -> None:
+        now = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
+        approval = Approval(digest=plan.digest, approved_at=now, direct_writes=direct_writes)
         path = self.path(plan.capability.name, plan.capability.version).with_suffix(".approval")
         path.write_text(as_yaml(approval), encoding="utf-8")
+
+    def save_standing(self, plan: Plan, tenant: str, standing: Standing) -> None:
+        name, version = plan.capability.name, plan.capability.version
+        tenants = self.plan(name, version).standings | {tenant: standing}
+        verdicts = Verdicts(content=content_of(plan.capability, plan.profile), tenants=tenants)
+        self.path(name, version).with_suffix(".direct.yaml").write_text(as_yaml(verdicts), encoding="utf-8")
 
     def add(self, capability: Capability) -> Capability:
         """Save as the next version."""
@@ -172,11 +189,16 @@ class Library:
                 "BAD_FILE", f"The name or version inside {path} does not match its path. Mend it."
             )
         profile, callees = self.profile(capability.app), self.callees(capability, callers)
+        verdicts = self._load(Verdicts, self._capabilities / f"{name}/v{version}.direct.yaml")
         known = self._plans.get((name, version))
-        if not (known and known.capability is capability and known.profile is profile and not callees):
-            known = self._plans[name, version] = Plan(
-                capability, profile, callees, _digest(capability, profile, callees)
-            )
+        unchanged = known and known.capability is capability and known.profile is profile and not callees
+        if not (known and unchanged and known.verdicts is verdicts):
+            digest = _digest(capability, profile, callees)
+            known = self._plans[name, version] = Plan(capability, profile, callees, digest, verdicts)
+        approval = self._approval(name, version) if capability.write_steps else None
+        direct_writes = bool(approval and approval.direct_writes and approval.digest == known.digest)
+        if known.direct_writes != direct_writes:
+            known = self._plans[name, version] = replace(known, direct_writes=direct_writes)
         return known
 
     def _approval(self, name: str, version: int) -> Approval | None:

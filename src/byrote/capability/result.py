@@ -15,6 +15,7 @@ RecoveryKind = Literal[
     "read_back",
     "handoff",
     "learned",
+    "moved_to_browser",
 ]
 WriteEffect = Literal["verified", "seen", "not_made", "partial", "uncertain"]
 """`verified` was read back from the record. `seen` was only confirmed by the screen that followed."""

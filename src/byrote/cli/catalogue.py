@@ -84,6 +84,9 @@ def approve(
     waive_record_check: Annotated[
         bool, Option("--waive-record-check", help="Accept a write that cannot see whose record is open.")
     ] = False,
+    direct_writes: Annotated[
+        bool, Option("--direct-writes", help="Let it write without a browser, where that is the same.")
+    ] = False,
 ) -> Reply:
     """Review a capability and approve it as it now stands."""
     from byrote.capability.explain import explain, posted_reads
@@ -95,7 +98,7 @@ def approve(
         raise UsageError(
             "NOT_CONFIRMED", f"{label} is not approved. Read `byrote show {name}`, then pass --yes."
         )
-    workspace.approve_plan(plan, waive_record_check)
+    workspace.approve_plan(plan, waive_record_check, direct_writes)
     data = _summary(workspace.library, plan) | {"posted_reads": posted_reads(plan.capability), "text": review}
     return Reply({"status": "success"} | data, f"{review}\n\n" * yes + f"Approved {label}.")
 

@@ -61,6 +61,7 @@ def check(
             *(f"  failed: {text}" for text in each.failures),
             *(f"  drift: {text}" for text in each.drift),
         ]
+        lines += [f"  needs the browser: {each.needs_browser}"] if each.needs_browser else []
         lines += [f"  no outcome yet for {text}" for text in each.untaught]
     lines += [f"{name} has no examples." for name in without]
     passed = all(each.passed == each.runs for each in checks)

@@ -1,7 +1,7 @@
 """What one call asks for, resolved against its app and tenant."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,8 +12,9 @@ from byrote.evidence import RunKind
 from byrote.guard.budget import Meter
 from byrote.guard.gate import Approver
 from byrote.locate.template import Context
+from byrote.replay.engines import standing_of
 from byrote.replay.race import GRACE
-from byrote.session.pool import Engine
+from byrote.session.pool import EngineChoice
 from byrote.session.site import Site
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Options:
-    engine: Engine = "browser"
+    engine: EngineChoice = "browser"
     tenant: str | None = None
     url: str | None = None
     key: str | None = None
@@ -40,6 +41,12 @@ class Job:
         """Raises for an unknown tenant, a bad budget or a missing secret."""
         capability, profile = plan.capability, plan.profile
         self.plan, self.inputs, self.options = plan, inputs, options
+        self.is_auto, self.standing = options.engine == "auto", None
+        if self.is_auto:
+            self.options = replace(options, engine="browser")
+            needs_a_person = options.helper and capability.write_steps
+            if options.kind != "proof" and not needs_a_person:
+                self.standing = standing_of(plan, options.tenant, options.url)
         self.site = Site.of(profile, state_dir, options.tenant, options.url, capability.start)
         self.meter = Meter(profile.budget.overridden(options.budget) if options.budget else profile.budget)
         self.formats = layered(self.site.tenant.formats, profile.formats, capability.formats)

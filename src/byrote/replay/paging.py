@@ -163,6 +163,7 @@ class Walk:
             posts_back = not control.submits and not is_harmless(request) and not request_writes(request)
             return "allow" if posts_back and control.role == "link" else taught(request)
 
+        self._player.session.witness.turning(control)
         self._begin_move()
         await self._player.session.act("click", control, "", self._player.context, permit)
 
@@ -230,7 +231,9 @@ async def read_table(player: "Player", step: Read, output: Output) -> list[dict[
         found = await player.race.until(goal, thorough=True)
         table = found if isinstance(found, Table) else found.table
         if table is None:
+            player.session.witness.answering("EMPTY", "")
             break
+        player.session.witness.using(step, table, context)
         if lacks_columns(table, headings, target, context):
             await walk.across(table)
             continue

@@ -158,6 +158,7 @@ class Player:
             self._require_fresh()
             found = await look_further(self, step, found, lambda: self.race.until(goal, thorough=True))
         if isinstance(found, Found):
+            self.session.witness.using(step, found.node, self.context)
             self.report.reached.append((step, found, self.session.screen))
             return found
         assert step.target is not None

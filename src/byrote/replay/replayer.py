@@ -16,6 +16,7 @@ from byrote.errors import ByroteError, SetupError, Stop
 from byrote.evidence import RunStore
 from byrote.guard.gate import Approver
 from byrote.locate.template import fill, names_in
+from byrote.replay.engines import FINAL, BackOff
 from byrote.replay.job import Job, Options
 from byrote.replay.looking import sight
 from byrote.replay.read_back import Sighting
@@ -24,6 +25,8 @@ from byrote.replay.results import log_result, repeated_result, result_of
 from byrote.replay.run import run
 from byrote.replay.visit import Visit
 from byrote.session.pool import Pool
+from byrote.session.witness import NOBODY, Witness
+from byrote.surfaces.seam import Connection, Surface
 
 if TYPE_CHECKING:
     from byrote.ledger.claim import Claim
@@ -65,6 +68,7 @@ class Call:
         self._replayer = replayer
         self._job = job
         self.context, self.redactor = job.context, job.redactor
+        self.witness: Witness | None = None  # with one, the direct engine takes its careful form
 
     @cached_property
     def report(self) -> Report:
@@ -126,7 +130,9 @@ class Call:
 
     async def _ran(self, claim: "Claim | None") -> Result:
         try:
-            await self._on_session(lambda visit: run(self._with_rescue(visit), claim))
+            await self._run_callees()
+            if not await self._ran_direct(claim):
+                await self._on_session(lambda visit: run(self._with_rescue(visit), claim))
         except (Stop, Answered) as ending:
             return self._ended(ending)
         except ByroteError as error:
@@ -134,6 +140,34 @@ class Call:
                 raise
             return self._ended(error)  # an exception could not say that something was written
         return self._ended(None)
+
+    async def _ran_direct(self, claim: "Claim | None") -> bool:
+        """Run without a browser, where that has been earned. False if the browser must do it."""
+        job, report = self._job, self.report
+        if job.standing is None or self._replayer.pool.headed:
+            return False
+        if (back_off := BackOff(job.plan, job.site)).is_on:
+            return False
+        from byrote.replay.vetting import Vetting
+
+        in_browser, called = job.options, dict(report.outputs)
+        job.options = replace(in_browser, engine="direct")
+        self.witness = Vetting(job.plan, job.standing, job.context)
+        try:
+            await self._on_session(lambda visit: run(visit, claim))
+        except Answered:
+            back_off.clear()
+            raise
+        except Stop as stop:
+            if report.writes or stop.code in FINAL:
+                raise
+            back_off.missed()
+            report.start_over(called, f"{stop.message} Moved to the browser.")
+            job.options, self.witness = in_browser, None
+            job.renew_budget()
+            return False
+        back_off.clear()
+        return True
 
     def _with_rescue(self, visit: Visit) -> Visit:
         if helper := self._job.options.helper:
@@ -152,19 +186,30 @@ class Call:
         """Take a read-back alone."""
         try:
             self._job.bind_inputs()
+            await self._run_callees()
             return await self._on_session(lambda visit: sight(visit, read_back, self.context))
         except (Stop, Answered):
             return None
 
     async def _on_session(self, work: Callable[[Visit], Awaitable[T]]) -> T:
-        await self._run_callees()
         job, pool, engine = self._job, self._replayer.pool, self._job.options.engine
+        kind = "auto" if engine == "direct" and self.witness else engine
+
+        async def opener(connection: Connection) -> Surface:
+            """A write that direct leaves in doubt gets its second look in the browser."""
+            if kind == "auto" and self.report.writes:
+                job.options = replace(job.options, engine="browser")
+                return await pool.opener("browser")(connection)
+            return await pool.opener(kind)(connection)
+
         async with pool.lend(
-            job.site, engine, job.credentials, job.redactor, job.meter.seconds_left
+            job.site, kind, job.credentials, job.redactor, job.meter.seconds_left
         ) as session:
-            visit = Visit(job, self.report, session, pool.opener(engine))
+            session.witness = self.witness or NOBODY
+            session.witness.borrowed(session)
+            visit = Visit(job, self.report, session, opener)
             try:
-                value = await work(visit)
+                value = await _witnessed(work, visit)
             except (Stop, Answered) as ending:
                 if ending.code == "SIGN_IN_FAILED":
                     pool.refuse(job.site, job.credentials)
@@ -188,6 +233,8 @@ class Call:
                 n: fill(t, values.get) for n, t in call.inputs.items() if values.keys() >= set(names_in(t))
             }
             options = replace(job.options, url=None, on_step=None)
+            if job.is_auto or self.witness:
+                options = replace(options, engine="auto")
             if callee.profile.name == plan.profile.name:
                 options = replace(options, url=job.site.url, tenant=None)
             called = self._replayer.call(callee, given, options)
@@ -204,3 +251,11 @@ class Call:
                 if output.type != "table" and name not in values and value != "":
                     values[name] = as_text(value)
                     job.context.values[name] = bind(output.type, values[name], job.formats)
+
+
+async def _witnessed(work: Callable[[Visit], Awaitable[T]], visit: Visit) -> T:
+    try:
+        return await work(visit)
+    except Answered as answer:
+        visit.session.witness.answering(answer.code, answer.message)
+        raise

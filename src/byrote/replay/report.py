@@ -68,6 +68,13 @@ class Report:
         self.recoveries.append(Recovery(kind=kind, message=message, step=self.at_step))
         self.log.event("recovery", kind=kind, message=message)
 
+    def start_over(self, outputs: dict[str, Any], why: str) -> None:
+        """Drop what the direct engine did, but for the reason that it stepped aside."""
+        self.recoveries = [each for each in self.recoveries if each.kind == "read_back"]
+        self.recovered("moved_to_browser", why)
+        self.outputs, self.steps, self.reached, self.at_step, self.last_action = outputs, [], [], None, 0
+        self.screen = self.screen_before = self.alert = None
+
     def wrote(self, step: int, effect: WriteEffect) -> None:
         self.writes[step] = effect
         self.log.event("write", step=step, state=effect)

@@ -12,39 +12,52 @@ from byrote.guard.redact import Redactor
 from byrote.session.account import Account, alone_on
 from byrote.session.session import Opener, Session
 from byrote.session.site import Site, place_of
+from byrote.session.witness import NOBODY
 from byrote.surfaces.seam import Connection, Surface
 
 if TYPE_CHECKING:
     from byrote.surfaces.browser import Browser
 
 Engine = Literal["browser", "direct"]
+EngineChoice = Engine | Literal["auto"]
 Key = tuple[object, ...]
 _MOST_IDLE = 16
 
 
 class Pool:
     def __init__(self, headed: bool = False) -> None:
-        self._headed = headed
+        self.headed = headed
         self._browser: Browser | None = None
         self._idle: list[tuple[Key, Session]] = []
         self._accounts: defaultdict[Key, Account] = defaultdict(Account)
 
-    def opener(self, engine: Engine) -> Opener:
+    def opener(self, engine: EngineChoice) -> Opener:
+        """For `auto`, the direct surface in its careful form."""
+
         async def open_surface(connection: Connection) -> Surface:
+            if engine == "auto":
+                from byrote.surfaces.direct.careful import CarefulSurface
+
+                return CarefulSurface(connection)
             if engine == "direct":
                 from byrote.surfaces.direct import DirectSurface
 
                 return DirectSurface(connection)
             from byrote.surfaces.browser import Browser
 
-            self._browser = self._browser or Browser(self._headed)
+            self._browser = self._browser or Browser(self.headed)
             return await self._browser.surface(connection)
 
         return open_surface
 
     @asynccontextmanager
     async def lend(
-        self, site: Site, engine: Engine, credentials: tuple[str, ...], redactor: Redactor, seconds: float
+        self,
+        site: Site,
+        engine: EngineChoice,
+        credentials: tuple[str, ...],
+        redactor: Redactor,
+        seconds: float,
     ) -> AsyncIterator[Session]:
         """A session for one run. It is kept only if the run sets `last_task`."""
         who = _who(site, credentials)
@@ -68,6 +81,7 @@ class Pool:
             finally:
                 kept = session.last_task is not None
                 session.rest()
+                session.witness = NOBODY
                 if kept:
                     self._idle.append((key, session))
                 if not kept or len(self._idle) > _MOST_IDLE:
@@ -76,11 +90,11 @@ class Pool:
     def refuse(self, site: Site, credentials: tuple[str, ...]) -> None:
         self._accounts[_who(site, credentials)].refuse()
 
-    async def forget(self, app: str) -> None:
-        """Close an app's warm sessions, and forget its refusals, so that its next run starts afresh."""
-        for who in [who for who in self._accounts if who[0] == app]:
+    async def forget(self, app: str, engine: EngineChoice | None = None) -> None:
+        """Close an app's warm sessions and forget its refusals, or only close those of one engine."""
+        for who in [who for who in self._accounts if who[0] == app and engine is None]:
             del self._accounts[who]
-        closing = [session for _, session in self._idle if session.site.profile.name == app]
+        closing = [s for key, s in self._idle if s.site.profile.name == app and engine in (None, key[1])]
         self._idle = [(key, session) for key, session in self._idle if session not in closing]
         for session in closing:
             await session.surface.close()

@@ -22,6 +22,7 @@ from byrote.screen.request import Request
 from byrote.screen.tree import Screen
 from byrote.session.entries import is_on
 from byrote.session.site import Site
+from byrote.session.witness import NOBODY
 from byrote.surfaces.seam import Connection, Handle, Labels, Surface, Verdict
 
 Opener = Callable[[Connection], Awaitable[Surface]]
@@ -51,6 +52,7 @@ class Session:
         self.site = site
         self.redactor = redactor
         self.permit: Permit = _at_rest
+        self.witness = NOBODY
         self.overseer: Callable[[Request, str], str] | None = None  # has the last word during a handoff
         self.screen = Screen(Snapshot(()))
         self.outdated = True  # something was done after `screen` was taken
@@ -75,6 +77,8 @@ class Session:
         if self.overseer and not request.asset:
             verdict = self.overseer(request, verdict)
         if verdict == "allow" or verdict == "once":
+            if not request.asset:
+                self.witness.sending(request)
             if not request.asset and len(self.requests) < _MOST_REMEMBERED:
                 self.requests.append(request)
             return "once" if verdict == "once" else "allow"

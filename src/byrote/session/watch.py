@@ -76,6 +76,8 @@ class Watch:
 
     def stuck_for(self, seconds: float) -> bool:
         """Whether more waiting is pointless."""
+        if self._session.screen.snapshot.still:
+            return True
         return self.expired or (
             monotonic() - self._changed_at >= seconds and self.quiet and not self.looks_busy
         )

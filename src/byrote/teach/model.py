@@ -11,8 +11,8 @@ from byrote.errors import Stop, UsageError
 from byrote.guard.budget import Meter
 from byrote.harness import Finish, Tool, Turn
 from byrote.teach.drive import Drive
-from byrote.teach.prove import Saved
-from byrote.teach.tools import ADVICE, ActOn, Controls, drive_tools
+from byrote.teach.saving import Saved
+from byrote.teach.tools import ADVICE, ActOn, Controls, Strategy, drive_tools
 
 _MOST_STEPS_WITH_NOTHING_NEW = 12
 
@@ -32,8 +32,14 @@ class Decline(BaseModel):
 
 class ModelTeacher:
     def __init__(
-        self, spec: str | None, workspace: Path, consts: Mapping[str, str], tell: Callable[[str], None]
+        self,
+        spec: str | None,
+        workspace: Path,
+        consts: Mapping[str, str],
+        tell: Callable[[str], None],
+        strategy: Strategy = "tree",
     ) -> None:
+        self._strategy = strategy
         self._model = harness.connect(spec, workspace / ".env")
         self._consts = consts
         self._tell = tell
@@ -57,7 +63,7 @@ class ModelTeacher:
                     mask(f"{turn.tool}: {said}".rstrip(": ") + (f" ({turn.error})" if turn.error else ""))
                 )
 
-        task, tools = await lesson(drive, save, self._consts)
+        task, tools = await lesson(drive, save, self._consts, self._strategy)
         episode = await harness.run(
             self._model,
             instructions=INSTRUCTIONS,
@@ -65,6 +71,7 @@ class ModelTeacher:
             tools=tools,
             meter=Meter(drive.meter.budget),
             on_event=on_event,
+            look=None if self._strategy == "tree" else drive.picture,
         )
         if isinstance(episode.value, Stop):
             raise episode.value
@@ -73,10 +80,13 @@ class ModelTeacher:
 
 
 async def lesson(
-    drive: Drive, save: Callable[[str | None], Awaitable[Saved]], consts: Mapping[str, str]
+    drive: Drive,
+    save: Callable[[str | None], Awaitable[Saved]],
+    consts: Mapping[str, str],
+    strategy: Strategy = "tree",
 ) -> tuple[str, list[Tool]]:
     """The task and the tools that a teaching model is given."""
-    controls = Controls(drive)
+    controls = Controls(drive, strategy)
     fixed = [f"Fixed value for {name}, to type as it is: {value}" for name, value in consts.items()]
     task = drive.session.redactor.secrets(f"Goal: {drive.journal.goal}\n{await controls.briefing(*fixed)}")
     act, *others = drive_tools(lambda: controls)

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from byrote.capability.bindings import bind
 from byrote.capability.library import Library
-from byrote.capability.result import Result
 from byrote.capability.schema import NOT_FOUND, checked_slug
 from byrote.capability.steps import Act, ReadBack
 from byrote.capability.values import absent_like
@@ -14,13 +13,15 @@ from byrote.locate.template import Context, names_in
 from byrote.replay.replayer import Call, Options, Replayer
 from byrote.replay.rescue import Helper
 from byrote.session.pool import Engine
+from byrote.teach.comparing import Trace
 from byrote.teach.describing import Describer
 from byrote.teach.draft import Draft, draft_of, rebuilt
 from byrote.teach.drive import Drive
-from byrote.teach.journal import Reading
+from byrote.teach.journal import Acted, Reading
 from byrote.teach.outcomes import PROBE_GRACE, outcome_from
+from byrote.teach.qualify import Qualifier, Trial
 from byrote.teach.route import routes
-from byrote.teach.saving import Saved, store
+from byrote.teach.saving import Saved, store, with_standing
 from byrote.teach.scrubbing import without_secrets
 
 
@@ -37,12 +38,14 @@ class Prover:
         self._options = Options(engine, tenant=tenant, dry_run=True, kind="proof", helper=helper)
         self._proof: list[str] = []
         self._cautions: list[str] = []
+        self._ignored: list[str] = []  # inputs for which an unknown value gave the example's answer
+        self._trials: list[Trial] = []  # the runs that the direct engine must match
 
     async def save(
         self, name: str, description: str | None, also: Mapping[str, str], read_back: str | None
     ) -> Saved:
         checked_slug(name, "a capability")
-        self._proof, self._cautions = [], []
+        self._proof, self._cautions, self._ignored = [], [], []
         if self._drive.screen.dialog:
             raise UsageError("DIALOG_OPEN", "A dialog is open. Answer it, then save.")
         draft = await self._replayed(name, description)
@@ -50,6 +53,7 @@ class Prover:
             await self._second_example(draft, also)
         for selector in draft.compiler.selectors:
             draft = await self._probed(draft, selector)
+        self._require_an_input_to_matter(draft)
         draft = await self._with_exact_hits(draft)
         for number in draft.writes:
             draft = await self._with_read_back(
@@ -59,14 +63,20 @@ class Prover:
         cautions = tuple(dict.fromkeys((*draft.compiler.cautions, *self._cautions)))
         provenance = rebuilt(draft.capability.provenance, proof=tuple(self._proof), cautions=cautions)
         capability = without_secrets(draft.changed(provenance=provenance).capability, self._drive)
-        return store(self._library, capability, draft.plan)
+        saved = store(self._library, capability, draft.plan)
+        if self._options.engine == "direct":  # there is no browser run to compare with
+            return saved
+        written = [r for entry in draft.compiler.task if isinstance(entry, Acted) for r in entry.writes]
+        standing = await Qualifier(self._replayer, saved.plan, self._options).verdict(self._trials, written)
+        return with_standing(self._library, saved, self._options, standing)
 
     async def _try(
         self, draft: Draft, inputs: Mapping[str, str], grace: float | None = None
-    ) -> tuple[Result, Call]:
-        options = replace(self._options, grace=grace) if grace else self._options
+    ) -> tuple[Trial, Call]:
+        options, trace = replace(self._options, grace=grace or self._options.grace), Trace()
         call = self._replayer.call(draft.plan, inputs, options)
-        return await call.result(), call
+        call.witness = trace if options.engine == "browser" else None
+        return Trial(inputs, await call.result(), trace), call
 
     async def _replayed(self, name: str, description: str | None) -> Draft:
         """The shortest draft that gives the taught outputs."""
@@ -80,7 +90,8 @@ class Prover:
                     raise
                 continue  # the shortcut left out something that a longer way has
             await self._replayer.pool.forget(draft.plan.profile.name)
-            result, _ = await self._try(draft, journal.examples)
+            trial, _ = await self._try(draft, journal.examples)
+            result, self._trials = trial.result, [trial]
             taught = {
                 e.name: e.value for e in route.task if isinstance(e, Reading) and e.output.type != "file"
             }
@@ -117,12 +128,22 @@ class Prover:
         )
 
     async def _second_example(self, draft: Draft, also: Mapping[str, str]) -> None:
-        result, _ = await self._try(draft, {**self._journal.examples, **also})
-        if ending := result.error or result.outcome:
+        trial, _ = await self._try(draft, {**self._journal.examples, **also})
+        self._trials.append(trial)
+        if ending := trial.result.error or trial.result.outcome:
             raise Stop(
                 "PROOF_FAILED", f"Nothing was saved. With the second example it stopped: {ending.message}"
             )
         self._proof.append("Replayed with a second example.")
+
+    def _require_an_input_to_matter(self, draft: Draft) -> None:
+        answers = [trial.result.outputs for trial in self._trials if trial.result.status == "success"]
+        if self._ignored and self._ignored == draft.compiler.selectors and answers.count(answers[0]) == len(answers):
+            raise Stop(
+                "PROOF_FAILED",
+                f"Nothing was saved. An unknown {self._ignored[0]} gave the example's answer, so the steps do "
+                "not pick a record by it. Search for it, or read from a row or page that shows it.",
+            )
 
     async def _probed(self, draft: Draft, name: str) -> Draft:
         """Learn NOT_FOUND from a key that no record has."""
@@ -135,8 +156,10 @@ class Prover:
         ):
             return draft
         absent = absent_like(kind, journal.examples[name])
-        result, call = await self._try(draft, journal.examples | {name: absent}, PROBE_GRACE)
+        trial, call = await self._try(draft, journal.examples | {name: absent}, PROBE_GRACE)
+        result = trial.result
         if result.outcome and result.outcome.code == NOT_FOUND:
+            self._trials.append(trial)
             return draft
         outcome = None
         if result.status != "success":
@@ -156,11 +179,14 @@ class Prover:
                 journal.context,
             )
         if outcome is None:
+            if result.outputs and result.outputs == self._trials[0].result.outputs:
+                self._ignored.append(name)
             seen = result.error.code if result.error else "an answer all the same"
             self._cautions.append(
                 f"An unknown {name} gave {seen}, and no sign of NOT_FOUND, so that is not an outcome."
             )
             return draft
+        self._trials.append(replace(trial, outcome=NOT_FOUND))
         self._proof.append(f"An unknown {name} gives NOT_FOUND.")
         return draft.changed(outcomes=(*capability.outcomes, outcome))
 
@@ -175,8 +201,8 @@ class Prover:
             key, loose = self._journal.examples[hit.input], False
             for part in filter(None, (key[1:], key[:-1])):
                 trial = shortened.with_step(number, target=trusting, given=())
-                result, _ = await self._try(trial, self._journal.examples | {hit.input: part}, PROBE_GRACE)
-                if loose := result.error is None or result.error.code == "AMBIGUOUS":
+                tried, _ = await self._try(trial, self._journal.examples | {hit.input: part}, PROBE_GRACE)
+                if loose := tried.result.error is None or tried.result.error.code == "AMBIGUOUS":
                     break
             checked_later = any(
                 hit.input in names_in(s.text)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self, Unpack
+from typing import TYPE_CHECKING, Self, Unpack, cast
 
 from byrote.capability.files import as_yaml
 from byrote.capability.library import Library, Plan
@@ -13,7 +13,8 @@ from byrote.capability.result import Error, Result
 from byrote.errors import Stop, UsageError
 from byrote.evidence import RunStore
 from byrote.replay.replayer import Approver, Options, Replayer
-from byrote.session.pool import Engine, Pool
+from byrote.session.pool import EngineChoice as EngineChoice
+from byrote.session.pool import Pool
 from byrote.workspace.folder import STATE, workspace_root
 from byrote.workspace.operators import HandoffChoice, Operators
 
@@ -26,13 +27,11 @@ if TYPE_CHECKING:
     from byrote.workspace.teaching import AsyncDrive, Discovery, Setting
     from byrote.workspace.upkeep import Check, Repaired
 
-EngineChoice = Engine | Literal["auto"]
 
-
-def engine_for(choice: str) -> Engine:
+def engine_for(choice: str) -> EngineChoice:
     if choice not in ("auto", "browser", "direct"):
         raise UsageError("BAD_USAGE", f"There is no engine {choice!r}. Use auto, browser or direct.")
-    return "direct" if choice == "direct" else "browser"
+    return cast(EngineChoice, choice)
 
 
 class AsyncWorkspace:
@@ -218,10 +217,17 @@ class AsyncWorkspace:
         options = Options(engine_for(engine), tenant, url)
         return await repair(self, name, inputs or {}, options, model, expect or {}, as_tenant)
 
-    def approve(self, name: str, version: int | None = None, *, waive_record_check: bool = False) -> Plan:
-        return self.approve_plan(self.library.plan(name, version), waive_record_check)
+    def approve(
+        self,
+        name: str,
+        version: int | None = None,
+        *,
+        waive_record_check: bool = False,
+        direct_writes: bool = False,
+    ) -> Plan:
+        return self.approve_plan(self.library.plan(name, version), waive_record_check, direct_writes)
 
-    def approve_plan(self, plan: Plan, waive_record_check: bool = False) -> Plan:
+    def approve_plan(self, plan: Plan, waive_record_check: bool = False, direct_writes: bool = False) -> Plan:
         """Approve exactly what was reviewed, whatever has happened to its files since."""
         if plan.capability.unchecked_record and not waive_record_check:
             raise Stop(
@@ -230,8 +236,8 @@ class AsyncWorkspace:
                 "position. Teach it by named controls on a screen that shows the key, "
                 "or accept the risk with --waive-record-check.",
             )
-        self.library.approve(plan)
-        return plan
+        self.library.approve(plan, direct_writes)
+        return replace(plan, direct_writes=direct_writes)
 
     def allow(
         self,

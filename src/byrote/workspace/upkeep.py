@@ -19,8 +19,9 @@ from byrote.replay.replayer import Options
 from byrote.session.site import Site
 from byrote.teach.draft import rebuilt
 from byrote.teach.menders import ModelMender, SearchMender
-from byrote.teach.prove import Saved, store, with_profile
+from byrote.teach.qualify import Qualifier
 from byrote.teach.repair import Mender, Repair, wording_between
+from byrote.teach.saving import Saved, store, with_profile, with_standing
 
 if TYPE_CHECKING:
     from byrote.workspace.asynchronous import AsyncWorkspace
@@ -41,6 +42,7 @@ class Check:
     failures: list[str] = field(default_factory=list)
     drift: list[str] = field(default_factory=list)
     untaught: list[str] = field(default_factory=list)  # what hard inputs led to, other than an outcome
+    needs_browser: str | None = None  # why, if the engines were compared and it does
 
 
 async def check(
@@ -63,6 +65,13 @@ async def check(
         report.p50_ms = round(median(timings), 1)
         if hard and not plan.capability.write_steps:
             report.untaught = await _hard_inputs(workspace, plan, chosen[0], here)
+        if options.engine == "auto" and report.passed == report.runs:
+            inputs = [example.inputs for example in sorted(chosen, key=lambda each: bool(each.outcome))]
+            standing = await Qualifier(workspace.replayer, plan, here).afresh(
+                inputs, plan.standings.get(tenant)
+            )
+            workspace.library.save_standing(plan, tenant, standing)
+            report.needs_browser = standing.why_not
         checks.append(report)
     return checks
 
@@ -142,6 +151,9 @@ async def repair(
         provenance = plan.capability.provenance
         proof = (*provenance.proof, f"Mended from v{plan.capability.version}, and replayed.")
         saved = store(library, rebuilt(mended.capability, provenance=rebuilt(provenance, proof=proof)), plan)
+        if options.engine != "direct":
+            standing = await Qualifier(workspace.replayer, saved.plan, options).afresh([inputs])
+            saved = with_standing(library, saved, options, standing)
         return Repaired(saved, workspace.diff(name, plan.capability.version))
 
     site = Site.of(

@@ -10,7 +10,7 @@ from byrote.harness import Call
 from byrote.practice import SKINS, UNKNOWN_MEMBER, USER, Skin
 from byrote.practice.bank import Member
 from byrote.teach.model import INSTRUCTIONS, lesson
-from byrote.teach.prove import Saved
+from byrote.teach.saving import Saved
 from byrote.workspace.teaching import Setting, start_drive
 from byrote.worlds.branch import SECRET, Branch, open_branch
 from byrote.worlds.clerk import Clerk, get_stuck

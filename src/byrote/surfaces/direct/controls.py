@@ -61,7 +61,7 @@ def enter(page: Page, node: LexborNode) -> Effect:
         return Effect() if default.disabled else _click_field(page, default)
     if sum(each.kind in TYPED and each.kind != "textarea" for each in fields) > 1:
         return Effect()
-    return _submit(page, control.form, None, [])
+    return submit(page, control.form, None, [])
 
 
 def _labelled(page: Page, label: LexborNode) -> Field | None:
@@ -97,10 +97,10 @@ def _click_field(page: Page, control: Field) -> Effect:
         raise needs_browser("This button works through a script")
     if control.kind == "reset":
         return Effect(asked, partial(page.reset, control.form))
-    return _submit(page, control.form, control, asked)
+    return submit(page, control.form, control, asked)
 
 
-def _submit(page: Page, node: LexborNode, submitter: Field | None, asked: list[str]) -> Effect:
+def submit(page: Page, node: LexborNode, submitter: Field | None, asked: list[str]) -> Effect:
     form, fields = settings(node, submitter), page.fields_of(node)
     if "novalidate" not in form and lacks_required(fields):
         return Effect(asked)

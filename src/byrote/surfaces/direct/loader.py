@@ -11,8 +11,10 @@ from urllib.parse import unquote, urlsplit
 
 from byrote.errors import Stop
 from byrote.screen.request import Request
+from byrote.surfaces.direct.code import code_of
 from byrote.surfaces.direct.encoding import UNDECLARED, decode, resolve
 from byrote.surfaces.direct.fields import attributes_of
+from byrote.surfaces.direct.files import Files
 from byrote.surfaces.direct.page import Page
 from byrote.surfaces.seam import Connection, Download
 from byrote.surfaces.wire import Response, Wire
@@ -20,6 +22,7 @@ from byrote.surfaces.wire import Response, Wire
 BLANK = "about:blank"
 _MAX_HOPS = 20
 _MAX_FRAME_DEPTH = 8
+_MOST_EXAMINED = 200  # an idle page may refresh itself for hours
 _SHORT_SECONDS = 5  # a later refresh is a page's upkeep, not the answer to an action
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MARKUP = ("", "text/html", "application/xhtml+xml")
@@ -62,7 +65,10 @@ class Loader:
             "Accept-Language": connection.locale,
         }
         self._downloads = downloads
-        self._ids = count(1)
+        self._files = Files(connection, self._wire, self._headers)
+        self.examines = False  # whether a page is loaded only once its scripts and styles are known
+        self.examined: list[Page] = []
+        self.ids = count(1)
         self.windows = [Frame(self._blank(""))]
         self.loads: set[asyncio.Task[None]] = set()
         self.changed = asyncio.Event()
@@ -128,6 +134,9 @@ class Loader:
                 request = _redirected(request, response, fragment)
                 continue
             page = self._receive(frame, request, response, fragment, download)
+            if page and self.examines:
+                page.code = await code_of(page.root, page.source, page.address, self._files.get)
+                self.examined = [*self.examined[-_MOST_EXAMINED:], page]
             refresh = page.refresh(response.header("refresh")) if page and response else None
             if refresh is None:
                 return
@@ -178,9 +187,7 @@ class Loader:
     def _show(self, frame: Frame, source: str, url: str, status: int = 0, charset: str = "utf-8") -> Page:
         base = frame.parent.page.document.base if frame.parent and url.startswith("about:") else ""
         path = frame.page.document.frame
-        page = Page(
-            source, id=next(self._ids), frame=path, url=url, status=status, charset=charset, base=base
-        )
+        page = Page(source, id=next(self.ids), frame=path, url=url, status=status, charset=charset, base=base)
         for child in frame.children:
             for leaving in child.family():
                 leaving.halt()
@@ -210,7 +217,7 @@ class Loader:
             self.due.add(timer)
 
     def _blank(self, path: str) -> Page:
-        return Page("", id=next(self._ids), frame=path, url=BLANK)
+        return Page("", id=next(self.ids), frame=path, url=BLANK)
 
 
 def _redirected(request: Request, response: Response, fragment: str) -> Request:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from selectolax.lexbor import LexborNode
 
 from byrote.screen.raw import Document, Element
+from byrote.surfaces.direct.code import Code
 from byrote.surfaces.direct.encoding import resolve
 from byrote.surfaces.direct.facts import Collector
 from byrote.surfaces.direct.fields import Field, attributes_of, collapse
@@ -28,19 +29,15 @@ class Page:
         base: str = "",
     ) -> None:
         self.charset = charset
+        self.source = source
+        self.code: Code | None = None  # if the loader has examined it
         self.root = parse(source)
         self.fields = find_fields(self.root, source)
         found: dict[str | None, list[LexborNode]] = {}
         for node in self.root.css("title, base, meta[http-equiv=refresh i], frame, iframe"):
             found.setdefault("frame" if node.tag == "iframe" else node.tag, []).append(node)
         self.frames = _name_frames(found.get("frame", []), frame)
-        collector = Collector(self.fields, {node.mem_id: path for path, node in self.frames.items()}, url)
-        tree = collector.collect(self.root)
-        self.nodes, self.shown_frames, self._folded = (
-            collector.nodes,
-            collector.shown_frames,
-            collector.folded,
-        )
+        tree = self._collect(url)
         self.target = _first(found.get("base", []), "target")
         self.meta_refresh = _first(found.get("meta", []), "content")
         base = base or url
@@ -49,6 +46,18 @@ class Page:
         title = collapse(found["title"][0].text()) if "title" in found else ""
         self.document = Document(id, frame, url, base, title, status, tree)
         self._settle_radios()
+
+    def _collect(self, url: str) -> Element:
+        collector = Collector(self.fields, {node.mem_id: path for path, node in self.frames.items()}, url)
+        self.nodes, self.shown_frames = collector.nodes, collector.shown_frames
+        self._folded = collector.folded
+        return collector.collect(self.root)
+
+    def reveal(self, menu: LexborNode, id: int) -> None:
+        """Show a hidden element. Handles change, so the document takes a new id."""
+        for name in menu.attributes.keys() & {"style", "hidden"}:
+            del menu.attrs[name]
+        self.document = replace(self.document, id=id, root=self._collect(self.document.url))
 
     def address(self, reference: str) -> str:
         return resolve(self.document.base, reference, self.charset)

@@ -25,19 +25,23 @@ def needs_browser(what: str) -> Stop:
     return Stop("UNSUPPORTED", f"{what}, and the direct engine runs no script. Use --engine browser.")
 
 
+def only_confirms(handler: str) -> bool:
+    return any(pattern.fullmatch(handler) for pattern in _CONFIRMS)
+
+
 def questions(attributes: dict[str, str], event: str) -> list[str]:
     """What a control asks before it acts. Stops if a script does the control's work."""
     handler = attributes.get(event, "")
     if handler:
         for pattern in _CONFIRMS:
             if match := pattern.fullmatch(handler):
-                return [_unescape(match["text"])]
+                return [unescape(match["text"])]
         if _TAKES_OVER.search(handler):
             raise needs_browser(f"This control works through its {event} handler")
     return [attributes["data-confirm"]] if attributes.get("data-confirm") and event != "onchange" else []
 
 
-def _unescape(text: str) -> str:
+def unescape(text: str) -> str:
     def letter(escape: re.Match[str]) -> str:
         code = escape[1] or escape[2]
         return chr(int(code, 16)) if code else _CONTROL_LETTERS.get(escape[3], escape[3])

@@ -16,14 +16,13 @@ from byrote.teach.explore.forms import search_leads
 from byrote.teach.explore.links import link_leads
 from byrote.teach.explore.moves import Lead, Move, look_of
 from byrote.teach.explore.sign_in import password_field
-from byrote.teach.explore.walker import Walker
-from byrote.teach.prove import Saved
+from byrote.teach.explore.walker import FATAL, Walker
+from byrote.teach.saving import Saved
 
 Save = Callable[[str | None], Awaitable[Saved]]
 
 _PATIENCE = 8  # leads to try for a better way, once a doubtful one is in hand
 _MOST_PROOFS = 3
-_FATAL = ("BUDGET", "SURFACE_LOST", "SIGN_IN_FAILED", "UNREACHABLE")
 
 
 class Explorer:
@@ -144,7 +143,7 @@ class _Search:
         self._survey(reached, screen, lead)
 
     def _pass_over(self, error: ByroteError) -> None:
-        if error.code in _FATAL:
+        if error.code in FATAL:
             raise error
         self._tell(f"  Left alone: {error.message.partition(' Nothing was sent.')[0]}")
 
