@@ -4,12 +4,13 @@ import csv
 import http.client
 import io
 import os
+import random
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from platform import freedesktop_os_release
@@ -45,14 +46,20 @@ class RealApp:
         return [tuple(row or [""]) for row in csv.reader(io.StringIO(output))]
 
 
+def _free_port():
+    """Below the range that the system hands out, so that no other test takes it before the app binds it."""
+    while True:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port := random.SystemRandom().randrange(20_000, 30_000)))
+            return port
+
+
 @contextmanager
 def running(name):
     """A private, freshly seeded copy of the application."""
     if os.environ.get("CI") != "true" and not _root_on_debian_12():
         pytest.skip(f"{name} is installed from Debian 12's packages, which needs root on Debian 12")
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = _free_port()
     with tempfile.TemporaryDirectory(prefix=f"{name}-") as folder:
         state, log = Path(folder, "state"), Path(folder, "launcher.log")
         with log.open("wb") as output:

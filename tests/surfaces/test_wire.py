@@ -1,5 +1,6 @@
 """The shared HTTP client, judged by what real servers receive."""
 
+import asyncio
 import gzip
 import ssl
 
@@ -135,3 +136,20 @@ async def test_a_private_authority_and_a_client_certificate(connect, tmp_path):
         assert response.body == b"private"
         with pytest.raises(SetupError, match=r"missing\.pem"):
             connect(site, ca_file=tmp_path / "missing.pem")
+
+
+@pytest.mark.parametrize(
+    "framed", [b"Transfer-Encoding: chunked\r\n\r\n3\r\nok\n\r\n0\r\n\r\n", b"Content-Length: 3\r\n\r\nok\n"]
+)
+async def test_stray_bytes_after_a_writes_answer_do_not_lose_it(framed):
+    async def answer(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"HTTP/1.1 200 OK\r\nConnection: close\r\n" + framed + b"0\r\n\r\n")
+        writer.close()
+
+    async with await asyncio.start_server(answer, "127.0.0.1", 0) as server:
+        origin = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        wire = Wire(Connection((origin,), lambda _: "allow"), cookies=False)
+        response = await wire.send(Request("POST", f"{origin}/save"), {}, once=True)
+        await wire.close()
+    assert (response.status, response.body) == (200, b"ok\n")

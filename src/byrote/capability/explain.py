@@ -115,13 +115,17 @@ def _numbers(numbers: tuple[int, ...]) -> str:
 def _read_back_text(read_back: ReadBack | None) -> str:
     if read_back is None:
         return "not read back: if the confirmation is lost, a person must settle the run"
-    facts = [f"{fact.target or fact.output} is {fact.text}" for fact in read_back.shows]
-    if read_back.adds:
-        facts.append(f"a new entry shows {', '.join(read_back.adds.values())}")
     way = read_back.capability or (
         f"steps {_numbers(read_back.path)}" if read_back.path else "the first page"
     )
-    return f"read back by {way}: {'; '.join(facts) or 'the record is gone'}"
+    return f"read back by {way}: {expectation(read_back)}"
+
+
+def expectation(read_back: ReadBack) -> str:
+    facts = [f"{fact.target or fact.output} is {fact.text}" for fact in read_back.shows]
+    if read_back.adds:
+        facts.append(f"a new entry shows {', '.join(read_back.adds.values())}")
+    return "; ".join(facts) or "the record is gone"
 
 
 def _outcome_lines(capability: Capability) -> Iterator[str]:

@@ -60,7 +60,10 @@ class Plan:
     def request_kinds(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Every kind that it was taught to send: to read, and to write."""
         actions = [s for s in (*self.profile.sign_in, *self.capability.steps) if isinstance(s, Act)]
-        reads = (*self.capability.opens, *(kind for step in actions for kind in (*step.sends, *step.tolerates)))
+        reads = (
+            *self.capability.opens,
+            *(kind for step in actions for kind in (*step.sends, *step.tolerates)),
+        )
         return reads, tuple(kind for step in actions for kind in step.writes)
 
 

@@ -60,6 +60,9 @@ class Act(Strict):
     dialogs: tuple[Answer, ...] = ()
     sends: tuple[str, ...] = Field((), description="The kinds of request that it sent to read.")
     writes: tuple[str, ...] = Field((), description="The kinds of request that it sent to write.")
+    tolerates: tuple[str, ...] = Field(
+        (), description="Kinds that failed or never ended, so are not awaited."
+    )
     then: tuple[Shown, ...] = Field((), description="What the screen showed once the write was made.")
     read_back: ReadBack | None = None
     reviews: bool = Field(

@@ -39,6 +39,7 @@ ValueType = Literal["string", "integer", "decimal", "money", "date", "boolean"]
 Value = str | int | bool
 
 _NUMERIC = ("integer", "decimal", "money")
+_SHORTEST_CUT = 15  # no app cuts text shorter than this
 _MAX_INPUT = 10_000
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _BOOLEANS = dict.fromkeys(
@@ -114,6 +115,10 @@ def read_value(kind: ValueType, text: str, formats: Formats) -> Value:
     """Screen text as an exact output. Stops with BAD_VALUE or AMBIGUOUS_VALUE."""
     match kind:
         case "string":
+            if len(text) > _SHORTEST_CUT and text.rstrip().endswith(("...", "…")):
+                raise bad_value(
+                    text, "has been cut short by the app", "Read it from a page that shows it whole."
+                )
             return " ".join(text.split())
         case "integer":
             return int(read_number(kind, text, formats))

@@ -1,5 +1,6 @@
 """Does an action read or write? Judged by the control and its request together."""
 
+import re
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
@@ -19,9 +20,13 @@ from byrote.screen.words import (
 )
 
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+_STATIC_FILE = re.compile(r"^[^?]*\.(svg|png|gif|jpe?g|ico|css|woff2?)(\?v?=?[\d.a-f]*)?$")
 _PLAINLY_SEARCHES = frozenset("search find lookup look filter query inquire inquiry enquire enquiry".split())
 _ABOUT_SEARCHING = _PLAINLY_SEARCHES | {"list", "report", "reports", "results", "q", "suche", "recherche"}
 _FETCHES_A_FORM = frozenset({"edit", "new", "form", "preview"})
+_OPENS_A_FORM = (("edit",), ("change",), ("modify",), ("add",), ("new",), ("create",))
+_NAMES_A_FORM = frozenset({"change", "modify", "add", "create"})
+_ASKS_FOR_DATA = frozenset("read get search fetch list load query count find".split())
 _NOUNS_TOO = frozenset({"order", "book", "store", "credit", "debit", "charge", "hold", "release", "set"})
 
 
@@ -60,8 +65,10 @@ def control_writes(control: Node) -> Judgement | None:
     return None
 
 
-def request_writes(request: Request) -> Judgement | None:
-    """What the request alone gives away."""
+def request_writes(request: Request, but: frozenset[str] = frozenset()) -> Judgement | None:
+    """What the request alone gives away, `but` for some verbs."""
+    if request.method in _SAFE_METHODS and _STATIC_FILE.search(request.url):
+        return None
     dispatch = dispatch_of(request) if request.body or "?" in request.url else {}
     method = dispatch.get("_method", request.method).upper()
     segments = [part for part in unquote(urlsplit(request.url).path).split("/") if words(part)]
@@ -77,7 +84,7 @@ def request_writes(request: Request) -> Judgement | None:
     else:
         verbs = (COMMITS - _NOUNS_TOO - RETREATS - {"edit", "post"}) | {"mutation", "unlink"}
     for text in wording:
-        if says(text, verbs) and (says(text, ACTS_AT_ONCE) or not says(text, SEARCHES)):
+        if says(text, verbs - but) and (says(text, ACTS_AT_ONCE) or not says(text, SEARCHES)):
             return Judgement(f'its request says "{text}"')
     return None
 
@@ -92,9 +99,10 @@ def action_writes(control: Node | None, field: Node, request: Request, signing_i
     name = control.name if control else ""
     if signing_in or signs_in(name):
         return None if not says(name, ACTS_AT_ONCE) else Judgement(f'it is worded "{name}"')
-    if judgement := request_writes(request):
-        return judgement
     first = words(name)[:1]
+    if judgement := request_writes(request):
+        opens_a_form = control is not None and control.role == "link" and first in _OPENS_A_FORM
+        return None if opens_a_form and not request_writes(request, but=_NAMES_A_FORM) else judgement
     searches = not SEARCHES.isdisjoint(first) or (says(name, _PLAINLY_SEARCHES) and not says(name, COMMITS))
     commits = says(name, COMMITS - {"edit"}) and not searches
     if request.method in _SAFE_METHODS:
@@ -111,13 +119,25 @@ def action_writes(control: Node | None, field: Node, request: Request, signing_i
         return None  # links, keys and lists that post back
     if searches and says(name, _PLAINLY_SEARCHES):
         return None
+    if not request.navigation and _calls_a_reader(request):
+        return None
     if _edits_a_record(field):
         return Judgement("it submits a form that holds a record's values", sure=False)
     if _is_about_searching(field, request) or (searches and not says(field.section, COMMITS)):
         return None
     if field.role in ("tab", "menuitem", "option", "treeitem") or (says(name, MORE_PAGES) and not field.form):
         return None
-    return Judgement(f"it sends a {request.method}, and nothing shows that to be a search", sure=False)
+    return Judgement(f"nothing shows its {_outline(request)} to be a search", sure=False)
+
+
+def _outline(request: Request) -> str:
+    return " ".join([request.method, urlsplit(request.url).path, *dispatch_of(request).values()])
+
+
+def _calls_a_reader(request: Request) -> bool:
+    """A script's remote call whose own name, such as `party.search_read`, says that it only asks."""
+    called = [*dispatch_of(request).values(), urlsplit(request.url).path]
+    return any(says(re.split(r"[./]", name.rstrip("/"))[-1], _ASKS_FOR_DATA) for name in called)
 
 
 def _edits_a_record(node: Node) -> bool:

@@ -15,7 +15,9 @@ def text_at(node: Node, kind: str) -> str:
     if node.cell and not node.label:
         node = node.cell
     if kind not in _AMOUNTS:
-        return node.name
+        kept, whole = node.name.rstrip(". …"), node.attrs.get("title", "")
+        is_cut = node.name.endswith(("...", "…")) and whole.startswith(kept)  # its tooltip has the rest
+        return whole if is_cut else node.name
     pieces = [node] if node is node.cell else _line_around(node)
     if sum(has_digit(piece.name) for piece in pieces) > 1:
         pieces = [

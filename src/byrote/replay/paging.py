@@ -27,7 +27,7 @@ from byrote.replay.sequel import Sequel
 from byrote.screen.model import Node, Table
 from byrote.screen.request import Request
 from byrote.screen.tree import Screen
-from byrote.screen.words import says
+from byrote.screen.words import says, words
 from byrote.session.session import Way, summary
 from byrote.surfaces.seam import Handle
 
@@ -159,9 +159,10 @@ class Walk:
         taught = self._permit_of_turns()
 
         def permit(request: Request) -> str:
-            # A pager's link posts back much as its search did. A button could be a wizard's Next.
-            posts_back = not control.submits and not is_harmless(request) and not request_writes(request)
-            return "allow" if posts_back and control.role == "link" else taught(request)
+            # A pager's link or arrow posts back much as its search did. A worded button may be a wizard's.
+            is_link = control.role == "link" and not control.submits
+            posts_back = not is_harmless(request) and not request_writes(request)
+            return "allow" if posts_back and (is_link or not words(control.name)) else taught(request)
 
         self._player.session.witness.turning(control)
         self._begin_move()

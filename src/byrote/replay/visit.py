@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _PASSING = {"SESSION_EXPIRED": 2, "APP_ERROR": 1, "SURFACE_LOST": 1}  # the restarts that each may have
-_OLD_PAGE = ("NO_EFFECT", "AMBIGUOUS", "COVERED")
 _NOT_AS_ASKED = ("WRONG_RECORD", "ENTRY_CHANGED")
-_LEFTOVERS = ("TARGET_NOT_FOUND", "CHECKPOINT", *_OLD_PAGE, *_NOT_AS_ASKED)  # an earlier run may be the cause
+# An earlier run may be the cause of these.
+_LEFTOVERS = ("TARGET_NOT_FOUND", "CHECKPOINT", "NO_EFFECT", "AMBIGUOUS", "COVERED", *_NOT_AS_ASKED)
 
 
 class Overtaken(Exception):
@@ -67,14 +67,14 @@ class Visit:
             except Stop as stop:
                 session.last_task, start = None, None
                 may_restart = not report.writes and restarts < self._restarts_for(stop, warm)
-                passing = stop.code in _PASSING or (player.from_old_page and stop.code in _OLD_PAGE)
+                passing = stop.code in _PASSING or (player.from_old_page and stop.code in _LEFTOVERS)
                 if self.rescue and not (may_restart and passing) and self.rescue.takes(stop, bool(on_write)):
                     start = await self.rescue.resume(stop, steps, bool(on_write))
                     continue
                 if not may_restart:
                     raise
                 restarts += 1
-                if player.from_old_page and stop.code in _OLD_PAGE:
+                if player.from_old_page and stop.code in _LEFTOVERS:
                     session.reloads.add(plan.capability.name)
                 self.report.recovered(
                     "signed_in_again" if stop.code == "SESSION_EXPIRED" else "restarted",

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from byrote.capability.explain import expectation
 from byrote.capability.result import WriteEffect
 from byrote.capability.steps import Act
 from byrote.errors import ByroteError, Stop
@@ -190,9 +191,9 @@ class Writer:
             return None
         if verdict == "different":
             self._report.wrote(number, "partial")
-            return Stop(
-                "READ_BACK_MISMATCH", "The app confirmed the write and the record changed, but not as asked."
-            )
+            read_back = self._commits[number].read_back
+            expected = f" Expected: {self._context.fill(expectation(read_back))}." if read_back else ""
+            return Stop("READ_BACK_MISMATCH", f"The record changed, but not as asked.{expected}")
         if verdict == "unchanged" and accepted.finished:
             self.settle(number, "not_made")
             return Stop("NOT_MADE", "The app confirmed the write, but the record is unchanged.")

@@ -64,6 +64,8 @@ class _Builder(TableFlow):
         elif "@frame" in attrs:
             self.end_line()
             self.page.frames.append((len(self.nodes), attrs["@frame"]))
+        elif tag == "label" and "for" in attrs and "onclick" not in attrs:
+            self.content(element)  # often drawn with a pointer, but its field is the control
         elif "@click" in attrs or "@hover" in attrs or attrs.get("role") in _ITEM_ROLES:
             self.clickable(element)
         else:

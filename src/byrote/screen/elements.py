@@ -103,7 +103,10 @@ def icon_name(element: Element, symbol: str = "") -> str:
     if symbol:
         return symbol
     for _, attrs, _, _ in parts:
-        if "src" in attrs:
-            return attrs["src"].partition("?")[0].rpartition("/")[2].partition(".")[0]
+        stem = attrs.get("src", "").partition("?")[0].rpartition("/")[2].partition(".")[0]
+        if (
+            stem and sum(map(str.isdigit, stem)) < 5
+        ):  # with more, it is a hash, made anew for each build or load
+            return stem
     classes = next((attrs["class"] for _, attrs, _, _ in reversed(parts) if attrs.get("class")), "")
     return element[1].get("name") or " ".join(classes.split()[-2:])

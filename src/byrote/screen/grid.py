@@ -17,6 +17,9 @@ class _Grid:
         self.row: Row | None = None
         self.in_heading = False
         self.in_footer = False
+        self.two_lines = False  # each record, and the headings, take two rows
+        self.first_line: Row | None = None
+        self.width = 0  # of the headings' first line
         self.column = 0
         self.hanging: dict[int, tuple[Node, int]] = {}  # cells that reach down from rows above
 
@@ -41,6 +44,7 @@ class TableFlow(Flow):
         else:
             table = None
         outer, self.grid = self.grid, _Grid(table, handles)
+        self.grid.two_lines = bool(handles) and tables.has_two_line_records(element, handles)
         self.children(element)
         self.grid = outer
         if table:
@@ -55,7 +59,10 @@ class TableFlow(Flow):
             self.row_start = len(self.nodes)
             self.children(element)
             return
-        row = grid.row = Row(table, element[1], len(self.nodes))
+        if grid.two_lines and grid.first_line and tables.starts_blank(element):
+            self.second_line(element, grid.first_line)
+            return
+        row = grid.first_line = grid.row = Row(table, element[1], len(self.nodes))
         grid.column = 0
         self.children(element)
         grid.row = None
@@ -65,12 +72,21 @@ class TableFlow(Flow):
         if grid.in_heading:
             table.heading_rows.append(row)
         elif sum(cell is not None for cell in row.cells) > 1 or len(table.heading_rows[0].cells) == 1:
-            if not tables.repeats_headings(row):
+            more_headings = not table.rows and all(cell.tag == "th" for cell in row.cells if cell)
+            if not (tables.repeats_headings(row) or (more_headings and len(row.cells) > 1)):
                 (table.footer_rows if grid.in_footer else table.rows).append(row)
         else:  # a note across the table, such as "No rows"
             for node in self.nodes[row.start :]:
                 if node.row is row:
                     node.row = None
+
+    def second_line(self, element: Element, row: Row) -> None:
+        grid = self.grid
+        grid.in_heading = row in row.table.heading_rows
+        grid.width = len(row.cells) if grid.in_heading else grid.width
+        grid.row, grid.column, grid.first_line = row, max(grid.width, len(row.cells)), None
+        self.children(element)
+        grid.row, row.end = None, len(self.nodes)
 
     def place_hanging(self, row: Row, to_the_end: bool = False) -> None:
         grid = self.grid

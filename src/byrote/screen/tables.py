@@ -51,6 +51,25 @@ def heading_rows(table: Element) -> set[int]:
     return found
 
 
+def has_two_line_records(table: Element, headings: set[int]) -> bool:
+    """Whether headings and records each take two rows, of which the second starts with a blank cell."""
+    rows = [row for row, _ in _first_rows(table, _TITLE_ROWS + 4)]
+    start = next((i for i, row in enumerate(rows) if row[2] in headings), len(rows))
+    lines = rows[start : start + 4]
+    if len(headings) != 1 or len(lines) < 4 or not all(cell[0] == "th" for cell in _cells(lines[1])):
+        return False
+    return list(map(starts_blank, lines)) == [False, True, False, True]
+
+
+def starts_blank(row: Element) -> bool:
+    first = _cells(row)[:1]
+    return (
+        bool(first)
+        and not text_of(first[0])
+        and not any(part[0] == "input" for part in descendants(first[0]))
+    )
+
+
 def column_names(rows: list[Row]) -> list[str]:
     """The lowest heading over each column, after its group's name where two would be alike."""
     width = max((len(row.cells) for row in rows), default=0)

@@ -3,8 +3,10 @@
 import ssl
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import aiohttp
+from aiohttp.client_proto import ResponseHandler
 from yarl import URL
 
 from byrote.errors import SetupError
@@ -30,6 +32,20 @@ class Response:
     def header(self, name: str) -> str:
         """The first value of a header named in lower case, or ""."""
         return next((value for key, value in self.headers if key.lower() == name), "")
+
+
+class _LineByLine(ResponseHandler):
+    """Some servers send stray bytes after an answer. aiohttp drops the answer if it parses both at once."""
+
+    def data_received(self, data: bytes) -> None:
+        for line in data.splitlines(keepends=True) or [data]:
+            super().data_received(line)
+
+
+class _OneUse(aiohttp.TCPConnector):
+    def __init__(self, tls: ssl.SSLContext | bool) -> None:
+        super().__init__(ssl=tls, force_close=True)
+        self._factory = partial(_LineByLine, loop=self._loop)
 
 
 class Wire:
@@ -107,9 +123,9 @@ class Wire:
         """A write gets its own connection, so that a stale one cannot leave its fate in doubt."""
         if fresh not in self._sessions:
             self._sessions[fresh] = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(
-                    ssl=self._tls, force_close=fresh, keepalive_timeout=None if fresh else _IDLE_SECONDS
-                ),
+                connector=_OneUse(self._tls)
+                if fresh
+                else aiohttp.TCPConnector(ssl=self._tls, keepalive_timeout=_IDLE_SECONDS),
                 cookie_jar=self._jar,
                 proxy=self._connection.proxy,
                 timeout=aiohttp.ClientTimeout(),

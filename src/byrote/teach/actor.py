@@ -206,6 +206,10 @@ class Actor:
                 raise Stop("POLICY", f"{summary(blocked[0])} was blocked: {blocked[1]}.")
         elif entry.effect == "write":
             self.notes.append(f"That was recorded as a write: {referee.reason}.")
+            if any(request.error or request.status >= 400 for request in entry.writes):
+                self.notes.append(
+                    "The app did not accept it, or did not answer. Look at the record before saving."
+                )
         elif picked := picked_date(self._journal.entries):
             self._as_one_fill(entry, *picked)
 

@@ -75,6 +75,8 @@ class Compiler:
             self.journal.context.only(self.describer.inputs), True, example.record_words
         ).wording
         usual_dates = entry.date_format == (self.describer.formats.date or ISO_DATE)
+        reads = [request for request in entry.requests if request not in entry.writes]
+        aside = [r for r in reads if _address(r) in self._polls or not (r.navigation or 0 < r.status < 400)]
         return Act(
             do=entry.verb,
             intent=wording(entry.intent) if entry.intent and example.context.values else entry.intent,
@@ -87,12 +89,9 @@ class Compiler:
                 Answer(text=wording(" ".join(dialog.text.split())), accept=accept, reply=reply)
                 for dialog, accept, reply in entry.dialogs
             ),
-            sends=self.kinds(
-                [
-                    request
-                    for request in entry.requests
-                    if request not in entry.writes and _address(request) not in self._polls
-                ]
+            sends=self.kinds([r for r in reads if r not in aside]),
+            tolerates=tuple(
+                dict.fromkeys(kind_of(r, self.journal.context, False) for r in aside if not is_harmless(r))
             ),
             optional=entry.optional and entry.effect == "read",
             reveals=not target.keys and any(_only_reveals(entry, after) for after in following),

@@ -84,11 +84,17 @@ class WriteCompiler:
         """The request's fields that hold inputs, or the id of the open record."""
         typed = {e.node.attrs.get("name"): e.value or "" for _, e in self._entries if e.verb == "fill"}
         in_address = values_in(self._entry.node.page.document.url)
+        # One that a person could edit may equal the key by chance, as a nickname does a login.
+        editable = {n.attrs.get("name") for n in self._entry.node.page.controls if "readonly" not in n.attrs}
+        step = self._compiler.steps[self._index]
+        editable -= {shown.label for shown in step.given}
         carried = {}
         for field, value in request.fields():
             if field in typed:
                 if names_in(typed[field]) and self._context.matches(typed[field], value):
                     carried[field] = typed[field]
+            elif field in editable:
+                continue
             elif field and (name := self._input_in(field, value)):
                 carried[field] = hole(name)
             elif _ID_NAME.search(field) and not TOKEN_NAME.search(field) and has_digit(value):

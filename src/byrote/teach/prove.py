@@ -60,6 +60,8 @@ class Prover:
                 draft, number, read_back if number == max(draft.writes) else None
             )
         draft = _without_idle_steps(draft)
+        if not (draft.capability.outputs or draft.writes):
+            self._cautions.append("It reads no output and makes no write.")
         cautions = tuple(dict.fromkeys((*draft.compiler.cautions, *self._cautions)))
         provenance = rebuilt(draft.capability.provenance, proof=tuple(self._proof), cautions=cautions)
         capability = without_secrets(draft.changed(provenance=provenance).capability, self._drive)
@@ -138,11 +140,15 @@ class Prover:
 
     def _require_an_input_to_matter(self, draft: Draft) -> None:
         answers = [trial.result.outputs for trial in self._trials if trial.result.status == "success"]
-        if self._ignored and self._ignored == draft.compiler.selectors and answers.count(answers[0]) == len(answers):
+        if (
+            self._ignored
+            and self._ignored == draft.compiler.selectors
+            and answers.count(answers[0]) == len(answers)
+        ):
             raise Stop(
                 "PROOF_FAILED",
-                f"Nothing was saved. An unknown {self._ignored[0]} gave the example's answer, so the steps do "
-                "not pick a record by it. Search for it, or read from a row or page that shows it.",
+                f"Nothing was saved. An unknown {self._ignored[0]} gave the example's answer, so the steps "
+                "do not pick a record by it. Search for it, or read from a row or page that shows it.",
             )
 
     async def _probed(self, draft: Draft, name: str) -> Draft:

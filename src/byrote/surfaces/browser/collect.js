@@ -101,8 +101,8 @@ function hoverMenus() {
       const selectors = rule.selectorText;
       if (selectors === undefined) read(rule.styleSheet ?? rule);
       if (!selectors?.includes(":hover ")) continue;
-      const { display, visibility, opacity, left, maxHeight } = rule.style;
-      if (display === "none" || !(display || visibility || opacity || left || maxHeight)) continue;
+      const { display, visibility, opacity, left, top, maxHeight } = rule.style;
+      if (display === "none" || !(display || visibility || opacity || left || top || maxHeight)) continue;
       for (const selector of selectors.split(/,(?![^(]*\))/)) {
         const opener = /^(.*):hover /.exec(selector)?.[1].replaceAll(":hover", "");
         if (opener)
@@ -127,11 +127,19 @@ function isConcealed(element, tag, style) {
   const clips = style.overflow !== "visible" && style.display !== "inline" && style.display !== "contents";
   if (clips && !(element.offsetHeight && element.offsetWidth) && element.offsetHeight !== undefined)
     return true;
-  return (
-    style.position === "absolute" &&
-    element.offsetLeft < -900 &&
-    element.offsetLeft + element.offsetWidth <= 0
-  );
+  if (style.position !== "absolute") return false;
+  const { offsetLeft, offsetTop, offsetWidth, offsetHeight } = element;
+  if (offsetLeft < -900 && offsetLeft + offsetWidth <= 0) return true;
+  if (offsetTop < -900 && offsetTop + offsetHeight <= 0) return true;
+  return clips && offsetWidth <= 1 && offsetHeight <= 1 && onlyRepeats(element);
+}
+
+// Text for screen readers names a field or an icon. Beside words that show, it is not part of the value.
+function onlyRepeats(element) {
+  if (element.localName !== "span") return false;
+  const letters = (node) => node.textContent.replace(/[^\p{L}\p{N}]/gu, "").length;
+  const signed = /minus|negative|debit|credit|overdrawn/i.test(element.textContent);
+  return !signed && letters(element.parentNode) > letters(element);
 }
 
 function walk(path) {

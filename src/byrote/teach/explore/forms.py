@@ -145,7 +145,8 @@ def _searches(field: Node, name: str, fit: float, entries: dict[Node, str], aim:
     moves = [choice] if choice and choice.node not in entries else []
     moves += [entering(each, entries[each]) for each in sorted(entries, key=lambda each: each.index)]
     uses = frozenset(used for template in entries.values() for used in names_in(template))
-    promise = 2 + fit + 2 * is_plain + 3 * (len(uses) - 1) - 9 * writes_too
+    is_doubtful = writes_too and not (button and says(button.name, FINDS) and says(wording_of(field), FINDS))
+    promise = 2 + fit + 2 * is_plain + 3 * (len(uses) - 1) - 9 * is_doubtful
     on_every_page = says(wording_of(field), FINDS) and not choice and action
     place = "" if on_every_page else field.page.document.title
     shape = (action, place, field.name, field.attrs.get("name"), len(controls), name, choice and choice.value)

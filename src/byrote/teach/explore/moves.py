@@ -9,7 +9,9 @@ from byrote.screen.tree import Screen
 
 
 def lasting_address(node: Node) -> Address | None:
-    found = address_of(node, "")
+    """A menu's toggle has none: its address is a stand-in, often that of its first item."""
+    opens_a_menu = "aria-haspopup" in node.attrs or "dropdown-toggle" in node.attrs.get("class", "")
+    found = None if opens_a_menu else address_of(node, "")
     return found and Address(
         found.path, tuple(pair for pair in found.query if not TOKEN_NAME.search(pair[0]))
     )

@@ -7,6 +7,7 @@ from itertools import count
 from urllib.parse import urlsplit
 
 from byrote.errors import ByroteError, Stop, UsageError
+from byrote.locate.lists import turns_page
 from byrote.locate.template import names_in
 from byrote.screen.tree import Screen
 from byrote.teach.drive import Drive
@@ -77,6 +78,21 @@ class _Spot:
     @property
     def merit(self) -> float:
         return 10 * self.searched + sum(each.place.rank for each in self.seen.values()) - len(self.path) / 10
+
+
+def _only_narrows(lead: Lead, before: Screen, after: Screen) -> bool:
+    """Whether a link led from a list to the same list, filtered or sorted."""
+    node = lead.moves[-1].node
+    if lead.uses or turns_page(node) or "href" not in node.attrs:
+        return False
+    lists = [table.headings for table in node.page.tables if table.rows]
+    path = urlsplit(node.page.document.url).path
+    return any(
+        table.headings in lists
+        for page in after.pages
+        if page not in before.pages and urlsplit(page.document.url).path == path
+        for table in page.tables
+    )
 
 
 class _Search:
@@ -152,6 +168,8 @@ class _Search:
         state = (screen.content, spot.used, spot.searched)
         if state in self._screens or (before and password_field(screen) and not password_field(before)):
             return
+        if before and lead and _only_narrows(lead, before, screen):
+            return  # a filter that fits the example would hide other records, and call them not found
         self._screens.add(state)
         document = screen.pages[-1].document
         self._titles[document.title or urlsplit(document.url).path] = None

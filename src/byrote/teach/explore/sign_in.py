@@ -29,7 +29,10 @@ class SignIn:
     def __init__(self, journal: Journal, consts: Mapping[str, str]) -> None:
         self._journal = journal
         self._consts = consts
-        self._templates = {name: hole(name) for name in (*journal.secrets, *journal.inputs)}
+        # Given a user to sign in as, an input called `login` is the record to look up, and never that user.
+        has_user = any("user" in sense(name) for name in (*consts, *journal.secrets))
+        inputs = [name for name in journal.inputs if not (has_user and "user" in sense(name))]
+        self._templates = {name: hole(name) for name in (*journal.secrets, *inputs)}
         self._templates |= {name: escape(value) for name, value in consts.items()}
         self.used: set[str] = set()
         self.gave_password = False
@@ -80,7 +83,9 @@ class SignIn:
     def _matched(self, anchor: Node, chosen: dict[Node, str]) -> dict[Node, str]:
         """Give the form's other fields their values: by option, by name, then by elimination."""
         fields = [c for c in neighbours(anchor) if (c.role == "textbox" or c.options) and not c.disabled]
-        fields = [field for field in fields if not says(wording_of(field), FINDS)]
+        fields = [
+            field for field in fields if not says(wording_of(field), FINDS) and "readonly" not in field.attrs
+        ]
         scored = [
             (self._fit(name, field), -field.index, name, field)
             for name in self._left(self._templates)
