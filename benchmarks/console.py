@@ -74,8 +74,9 @@ def main():
     times, links = max(2, parser.parse_args().times), Queue()
     with Site({"/": APP}) as site, TemporaryDirectory() as folder, byrote.Workspace(folder) as workspace:
         console = Console(lambda link, _: links.put(link))
-        ThreadPoolExecutor().submit(workspace.record, "flip", site.url(), handoff=console)
+        recording = ThreadPoolExecutor().submit(workspace.record, "flip", site.url(), handoff=console)
         timings = measure(links.get(timeout=60), times)
+        recording.exception()  # it was aborted
     print(f"Input to picture, {times} of each, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
     for name, each in timings.items():
         print(f"{name:>6}: median {median(each):.0f} ms, 90th percentile {quantiles(each, n=10)[-1]:.0f} ms")

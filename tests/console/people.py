@@ -11,7 +11,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 from byrote.console import Console
 from byrote.surfaces.browser import find_browser
 
-WAIT = 25
+WAIT = 60
 
 
 class Attended:

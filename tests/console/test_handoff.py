@@ -268,3 +268,33 @@ def test_a_person_finishes_what_the_explorer_could_not(desk, attended):
     attended.result()
     desk.workspace.approve(desk.name)
     assert desk.outputs(member="5600") == {"balance": "56.00"}
+
+
+def test_the_demo_hands_over():
+    line = [sys.executable, "-m", "byrote", "demo", "--handoff", "--json"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as command:
+        person = Person(next(text.strip() for text in command.stderr if text.startswith("http")))
+        person.lease = person.do("take")["lease"]
+        person.click("OK")
+        person.do("resume")
+        replays = json.loads(command.communicate()[0])["replays"]
+    assert [(run["case"], run["correct"]) for run in replays[-2:]] == [("handoff", True), ("learned", True)]
+
+
+def test_an_operators_own_password_is_neither_kept_nor_learned(lookup, attended):
+    gate = (
+        "<p>A supervisor must unlock this.</p><form method=post action=/unlock>"
+        "<label>Supervisor <input type=password name=p></label><button>Continue</button></form>"
+    )
+    lookup.pages |= {"/member": gate, "/unlock": lambda hit: record(hit, "3400") + hit.form["p"]}
+    person = stuck(lookup, attended)
+    shown = person.enter("Supervisor", "correct{horse}")
+    shown |= person.click("Continue", effect="read")
+    person.do("resume")
+    result = attended.result()
+    assert (result.outputs, lookup.site.to("/unlock")[0].form) == (
+        {"balance": "34.00"},
+        {"p": "correct{horse}"},
+    )
+    assert "horse" not in evidence(lookup, result) + str(shown) + str(person.state())
+    assert lookup.workspace.library.versions(lookup.name) == [1]

@@ -70,6 +70,7 @@ def test_a_recorded_transfer_replays(workspace, app, attended, page):
     viewer.press("It is an output")
     viewer.logged("pointed out reference")
     viewer.click("Back to Member")
+    viewer.logged("Back to Member")  # the receipt has the next link too
     viewer.click("Transaction History")
     viewer.press("Save")
     attended.result()

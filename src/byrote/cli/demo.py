@@ -17,7 +17,7 @@ from byrote.capability.result import Result
 from byrote.capability.schema import NOT_FOUND
 from byrote.cli.output import Reply, say
 from byrote.practice import PASSWORD, UNKNOWN_MEMBER, USER, PracticeApp
-from byrote.workspace.asynchronous import AsyncWorkspace
+from byrote.workspace.asynchronous import AsyncWorkspace, EngineChoice
 
 _NAME = "savings_balance"
 _GOAL = "Look up a member's savings balance"
@@ -118,8 +118,9 @@ async def _hand_over(workspace: AsyncWorkspace, app: PracticeApp) -> list[dict[s
 async def _replay(workspace: AsyncWorkspace, app: PracticeApp, case: _Case) -> dict[str, Any]:
     if case.expires:
         app.fault("expired")
+    engine: EngineChoice = "auto" if case.handoff == "none" else "browser"
     result = await workspace.replay(
-        _NAME, {"member_id": case.member}, url=app.url(case.tenant), handoff=case.handoff
+        _NAME, {"member_id": case.member}, engine, url=app.url(case.tenant), handoff=case.handoff
     )
     bank = app.bank(case.tenant)
     truth = str(bank.balance(case.member)) if case.member in bank.members else NOT_FOUND

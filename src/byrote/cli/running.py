@@ -66,6 +66,8 @@ def replay(
     from byrote.capability.result import EXIT_CODES
 
     inputs, limits = o.pairs(param, "--param"), o.pairs(budget, "--budget")
+    if engine == "auto" and handoff in ("console", "terminal"):
+        engine = "browser"  # so that the person gets the very session that stopped
     result = o.in_workspace(
         lambda w: w.replay(
             name,

@@ -74,6 +74,7 @@ function renderList(element, items, build) {
 
 function render(now) {
   const gained = now.yours && !state.yours;
+  const logged = now.audit.length !== state.audit?.length;
   state = now;
   document.body.dataset.state = state.state;
   document.title = `${statusText()} · ${state.capability}`;
@@ -108,6 +109,7 @@ function render(now) {
   $("yours").hidden = !state.yours;
   $("write").hidden = state.write !== "uncertain";
   for (const name of ["keys", "point", "as-text"]) $(name).disabled = !state.yours;
+  if (logged) $("deeds").scrollTop = $("deeds").scrollHeight;
   if (gained) $("keys").focus();
   putQuestion();
 }

@@ -100,9 +100,11 @@ class BrowserLive:
         return bool(self._context.dialogs) or self._context.front.frames.leaving
 
     async def _send(self, method: str, event: Json) -> None:
-        if not self._is_held_up:
-            with suppress(NoAnswer):
-                await self._context.front.session.ask(method, **event)
+        """The browser can acknowledge input before the page's report of it arrives, so ask the page too."""
+        for name, parameters in ((method, event), ("Runtime.evaluate", {"expression": "0"})):
+            if not self._is_held_up:
+                with suppress(NoAnswer):
+                    await self._context.front.session.ask(name, **parameters)
 
     def close(self) -> None:
         self._following.cancel()
