@@ -13,7 +13,7 @@ test-apps: browser
 	$(PYTEST) -m real_app
 
 bench: browser
-	@$(BIN)/python benchmarks/speed.py
+	@$(BIN)/python -m benchmarks.speed $(PARTS)
 
 lint: environment
 	$(BIN)/ruff check

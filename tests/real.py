@@ -57,7 +57,7 @@ def _free_port():
 @contextmanager
 def running(name):
     """A private, freshly seeded copy of the application."""
-    if os.environ.get("CI") != "true" and not _root_on_debian_12():
+    if os.environ.get("CI") != "true" and not is_root_on_debian_12():
         pytest.skip(f"{name} is installed from Debian 12's packages, which needs root on Debian 12")
     port = _free_port()
     with tempfile.TemporaryDirectory(prefix=f"{name}-") as folder:
@@ -79,7 +79,7 @@ def running(name):
             launcher.wait()
 
 
-def _root_on_debian_12():
+def is_root_on_debian_12():
     if sys.platform != "linux" or os.geteuid() != 0:
         return False
     release = freedesktop_os_release()
