@@ -8,7 +8,7 @@ import byrote
 from byrote.capability.explain import explain
 from byrote.practice import PASSWORD, PracticeApp
 from byrote.practice.mutate import MUTATIONS, mutate
-from tests.desk import record
+from tests.desk import SAVED, form, record
 from tests.site import Reply, redirect
 from tests.teaching import teach_balance, teach_transfer
 
@@ -151,7 +151,7 @@ def test_show_says_why_it_needs_the_browser(desk, script, why):
     assert (result.engine, result.recoveries) == ("browser", [])
 
 
-def signing_in(desk, monkeypatch, expected, script=""):
+def signing_in(desk, monkeypatch, expected, script="", refusal=""):
     """Teach behind a sign-in. Returns the passwords that the server is sent, as they arrive."""
     monkeypatch.setenv("BYROTE_SECRET_PASSWORD", "open sesame")
     page = "<form method=post action=/login><label>Password <input type=password name=pw></label>"
@@ -161,7 +161,7 @@ def signing_in(desk, monkeypatch, expected, script=""):
     def login(hit):
         received.append(hit.form["pw"])
         if hit.form["pw"] != expected:
-            return "<p>Invalid password.</p>" + page
+            return refusal or "<p>Invalid password.</p>" + page
         return redirect("/", headers={"Set-Cookie": "in=1"})
 
     desk.pages |= {
@@ -189,8 +189,9 @@ def test_a_password_that_a_script_scrambles_is_never_sent_in_clear(desk, monkeyp
     assert "another value for pw" in explain(desk.workspace.library.plan(desk.name))
 
 
-def test_a_refused_sign_in_is_not_tried_again_in_the_browser(desk, monkeypatch):
-    received = signing_in(desk, monkeypatch, "open sesame")
+@pytest.mark.parametrize("refusal", ["", "<script>alert('Invalid password'); history.back()</script>"])
+def test_a_refused_sign_in_is_not_tried_again_in_the_browser(desk, monkeypatch, refusal):
+    received = signing_in(desk, monkeypatch, "open sesame", refusal=refusal)
     monkeypatch.setenv("BYROTE_SECRET_PASSWORD", "not this one")
     result = desk.replay(id="1003")
     assert (result.engine, result.error.code) == ("direct", "SIGN_IN_FAILED")
@@ -219,3 +220,30 @@ def test_a_changed_app_does_not_pay_twice_on_every_run(desk):
     ]
     assert ({result.engine for result in results}, len(desk.site.to("/member"))) == ({"browser"}, 1)
     assert desk.replay(engine="direct", id="1003").engine == "direct"
+
+
+def test_a_write_that_a_script_changes_stays_in_the_browser_though_approved(desk):
+    notes = {"1002": "", "1003": ""}
+    script = "<script>addEventListener('submit', e => { e.target.stamp['value'] = 'js' })</script>"
+
+    def member(hit):
+        key = hit.query["id"]
+        fields = f"<input type=hidden name=id value={key}><input type=hidden name=stamp>"
+        fields += f"<label>Note <input name=note value='{notes.get(key)}'></label>"
+        return f"<h1>Member {key}</h1>{form(fields)}{script}" if key in notes else "<p>No such member.</p>"
+
+    def save(hit):
+        notes[hit.form["id"]] = hit.form["note"]
+        return SAVED + f"<a href='/member?id={hit.form['id']}'>Back to the member</a>"
+
+    desk.pages |= {"/": SEARCH, "/member": member, "/save": save}
+    teacher = desk.teach({"id": "1002", "note": "call back"})
+    teacher.fill("Number", "{id}")
+    teacher.click("Search")
+    teacher.fill("Note", "{note}")
+    teacher.click("Save")
+    teacher.click("Back to the member")
+    teacher.drive.save(desk.name)
+    assert len(desk.site.to("/save")) == 1
+    assert "another value for stamp" in explain(desk.workspace.approve(desk.name, direct_writes=True))
+    assert desk.written(id="1003", note="paid")["stamp"] == "js"

@@ -149,7 +149,7 @@ def test_a_known_notice_is_cleared_at_any_step(desk, kind):
     finish(desk)
     assert desk.verbs == ["click", "fill", "click", "read"]
     due |= {"/", "/search", "/record"}
-    result = desk.replay(id="2417")
+    result = desk.replay(engine="browser", id="2417")  # each notice is served only once
     assert result.outputs == {"balance": "24.17"}, result.error
     assert [each.kind for each in result.recoveries if each.kind != "waited"] == ["notice"] * 3
     due.add("/record")

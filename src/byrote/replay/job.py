@@ -44,8 +44,7 @@ class Job:
         self.is_auto, self.standing = options.engine == "auto", None
         if self.is_auto:
             self.options = replace(options, engine="browser")
-            needs_a_person = options.helper and capability.write_steps
-            if options.kind != "proof" and not needs_a_person:
+            if options.kind != "proof":
                 self.standing = standing_of(plan, options.tenant, options.url)
         self.site = Site.of(profile, state_dir, options.tenant, options.url, capability.start)
         self.meter = Meter(profile.budget.overridden(options.budget) if options.budget else profile.budget)

@@ -146,6 +146,8 @@ class Call:
         job, report = self._job, self.report
         if job.standing is None or self._replayer.pool.headed:
             return False
+        if job.options.helper and job.plan.capability.write_steps:  # a person may have to look into it
+            return False
         if (back_off := BackOff(job.plan, job.site)).is_on:
             return False
         from byrote.replay.vetting import Vetting
@@ -258,4 +260,7 @@ async def _witnessed(work: Callable[[Visit], Awaitable[T]], visit: Visit) -> T:
         return await work(visit)
     except Answered as answer:
         visit.session.witness.answering(answer.code, answer.message)
+        raise
+    except Stop:
+        visit.session.witness.stopping()
         raise

@@ -16,7 +16,7 @@ from byrote.screen.words import signs_out
 
 _BAD = r"invalid|incorrect|wrong|bad|fail\w*|denied|refused|rejected|locked|not (valid|recogni[sz]ed|correct)"
 _CREDENTIALS = r"password|credentials?|user ?(name|id)|log ?(in|on)|sign.?(in|on)|authentication"
-_REFUSED = re.compile(
+REFUSED = re.compile(
     rf"\b({_BAD})\b.{{0,30}}\b({_CREDENTIALS})|\b({_CREDENTIALS})\b.{{0,30}}\b({_BAD})|"
     r"\byour account .{0,12}(locked|disabled)",
     re.IGNORECASE,
@@ -100,7 +100,7 @@ class SignIn:
             loads = (request for request in self._player.session.requests if request.navigation)
             refused = not let_in and (
                 any(request.status == 401 for request in loads)
-                or any(_REFUSED.search(node.name) for node in news(screen, sent_from))
+                or any(REFUSED.search(node.name) for node in news(screen, sent_from))
             )
         if refused:
             return self._refusal(headline(screen, sent_from))

@@ -12,6 +12,7 @@ from byrote.capability.steps import Act, Read
 from byrote.errors import Stop
 from byrote.locate.shown import Shown
 from byrote.locate.template import Context
+from byrote.replay.signing import REFUSED
 from byrote.screen.model import Node, Table
 from byrote.screen.request import Request
 from byrote.session.session import Session, handle_of, summary
@@ -23,6 +24,7 @@ from byrote.surfaces.direct.fields import Field, lineage
 from byrote.surfaces.direct.page import Page
 
 UNPROVEN = "UNPROVEN"
+_ALERT = re.compile(r"""alert\(\s*(["'])(.{1,200}?)\1""")
 _PLAIN_FIELDS = ("text", "search", "password", "textarea", "select", "checkbox", "radio")
 
 
@@ -36,6 +38,7 @@ class Vetting(Witness):
         self._context = context
         self._typed: list[str] = []  # the exact shapes of what was typed where a script could change it
         self._writing = False
+        self._last: Act | Read | None = None
 
     def require(self, key: str, unseen: str) -> None:
         if key not in self._seen:
@@ -69,6 +72,7 @@ class Vetting(Witness):
             return
         if not self._writing or step in self.plan.capability.steps:
             self._vet(surface, step, used, context)
+        self._last = step
         self._writing |= isinstance(step, Act) and step.effect == "write"
 
     def _vet(self, surface: CarefulSurface, step: Act | Read, used: Node | Table, context: Context) -> None:
@@ -110,6 +114,16 @@ class Vetting(Witness):
         nodes = self.session.screen.nodes
         # With no message, the answer rests on what a list lacks, so all of the screen counts.
         self._require_marks(f"The outcome {code}", [n for n in nodes if n.name == message] or nodes)
+
+    def stopping(self) -> None:
+        """A sign-in that is refused by an alert must not pass for a changed app, and be sent again."""
+        surface = self.session.surface
+        if isinstance(surface, CarefulSurface) and self._last in self.plan.profile.sign_in[-1:]:
+            scripts = [page.code.inline.source for page in surface.arrivals() if page.code]
+            if said := next((t for s in scripts for _, t in _ALERT.findall(s) if REFUSED.search(t)), None):
+                raise Stop(
+                    "SIGN_IN_FAILED", f'The app did not accept the sign-in ("{said}"). Check the secrets.'
+                )
 
     def reading(self, use: str, nodes: list[Node], page: Page, code: Code) -> None:
         """A script may restyle only some figures, such as the negative ones."""

@@ -29,5 +29,8 @@ class Witness:
     def answering(self, code: str, message: str) -> None:
         """The run is about to give an outcome, or an empty table."""
 
+    def stopping(self) -> None:
+        """The run is about to end with a stop."""
+
 
 NOBODY = Witness()

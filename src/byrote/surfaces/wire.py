@@ -45,7 +45,8 @@ class _LineByLine(ResponseHandler):
 class _OneUse(aiohttp.TCPConnector):
     def __init__(self, tls: ssl.SSLContext | bool) -> None:
         super().__init__(ssl=tls, force_close=True)
-        self._factory = partial(_LineByLine, loop=self._loop)
+        handler: type[ResponseHandler] = _LineByLine
+        self._factory = partial(handler, loop=self._loop)
 
 
 class Wire:
