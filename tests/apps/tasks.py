@@ -178,7 +178,8 @@ TASKS = {
             "sql-ledger",
             {"invoice": "INV-5007"},
             invoice,
-            "select invnumber, transdate, name, round(amount::numeric, 2) from ar join customer c on c.id = customer_id",
+            "select invnumber, transdate, name, round(amount::numeric, 2) "
+            "from ar join customer c on c.id = customer_id",
             {"invoice": "INV-500"},
             ("total",),
         ),
@@ -241,8 +242,8 @@ TASKS = {
             _ISSUE | {"note": "Refund sent."},
             resolve_issue,
             lambda n: {"issue": str(n), "note": f"Settled by phone, call {n}."},
-            "select i.id, s.name, (select group_concat(notes) from journals where journalized_id = i.id), subject "
-            "from issues i join issue_statuses s on s.id = status_id",
+            "select i.id, s.name, (select group_concat(notes) from journals where journalized_id = i.id), "
+            "subject from issues i join issue_statuses s on s.id = status_id",
             lambda inputs, before: (
                 "Resolved",
                 ",".join(filter(None, (before[1], inputs["note"]))),

@@ -97,3 +97,21 @@ def test_an_untouched_field_that_equals_the_key_by_chance_is_not_held_to_it(work
         workspace.approve("move")
         result = workspace.replay("move", {"key": "M102", "city": "York"}, "direct", yes=True)
         assert (result.status, cities["M102"]) == ("success", "York")
+
+
+def test_a_cell_is_read_without_its_hover_links_or_screen_reader_text(workspace):
+    style = """<style>.acts {position: relative; left: -9999em} tr:hover .acts {position: static}
+    .aloud {position: absolute; width: 1px; height: 1px; overflow: hidden}
+    table {height: 90vh; width: 90%}</style>"""
+    rows = [
+        (f"{key}<div class=acts><a href=/e>Edit</a></div>", f"{n}<span class=aloud>{n} posts</span>")
+        for n, key in enumerate(CITIES)
+    ]
+    home = "<a href=/list style='position: absolute; top: 50vh; left: 20%'>Members</a>"  # over a row to come
+    with Site({"/": page(home), "/list": page(style + table(("No.", "Posts"), rows))}) as site:
+        teacher = start(workspace, site, "M102", "browser")
+        teacher.click("Members")
+        teacher.act("hover", "M102")
+        assert "Edit" in str(teacher.drive.observe())
+        found = teacher.read("members", "M101", "table", columns={"No.": "string", "Posts": "integer"})
+        assert found == [{"No.": key, "Posts": n} for n, key in enumerate(CITIES)]

@@ -7,7 +7,7 @@ from pydantic import Field
 from byrote.locate.evidence import heading_of
 from byrote.locate.example import Example
 from byrote.locate.find import pages_in
-from byrote.locate.links import address, likeness, shape_of
+from byrote.locate.links import Address, address, likeness, shape_of
 from byrote.locate.target import Strict
 from byrote.locate.template import ANY, Context, anyones, has_token, hole, names_in
 from byrote.screen.labels import is_labelled_value
@@ -39,7 +39,10 @@ def holds(shown: Shown, screen: Screen, context: Context) -> bool | None:
     pages = screen.pages if renumbered else pages_in(screen, shown.frame)
     if shown.where == "url":
         found = (address(page.document.url, "", context.base_url) for page in pages)
-        kinds = {likeness(shown.text, each, context) for each in found}
+        shape = shown.text
+        if not names_in(path := shape.partition("?")[0]):  # one search box may lead to several addresses
+            shape, found = "?" + shape.removeprefix(path + "?"), (Address((), each.query) for each in found)
+        kinds = {likeness(shape, each, context) for each in found}
         return True if kinds & {"same", "close"} else False if "sibling" in kinds else None
     if shown.where == "title":
         return any(context.matches(shown.text, page.document.title) for page in pages) or None

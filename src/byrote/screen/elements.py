@@ -67,6 +67,8 @@ def _gather(element: Element, pieces: list[str]) -> None:
     for child in element[3]:
         if isinstance(child, str):
             pieces.append(child)
+        elif "@revealed" in child[1]:
+            continue
         elif child[0] == "br" or is_block(child[0], child[1]):
             pieces.append(" ")
             _gather(child, pieces)

@@ -21,6 +21,7 @@ Attributes are those in `ATTRIBUTES` that the element has, as written, and these
 | `@editable` | The root of an editable region, with its text in `@value` and no children |
 | `@click` | Not a native control, but it has a click handler or is where a pointer cursor starts |
 | `@hover` | It has a handler for the pointer arriving, or hides a menu that shows on hover |
+| `@revealed` | It shows only while the pointer is over its table row, so it is no part of a cell's text |
 | `@block`, `@inline` | It is laid out otherwise than its tag would be (flex and grid items are blocks) |
 | `@bold` | A table cell drawn in bold |
 | `@scroll` | It scrolls. The value holds `up`, `down`, `left`, `right` for each way that has more |

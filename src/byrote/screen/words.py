@@ -19,8 +19,8 @@ def _set(text: str) -> frozenset[str]:
 
 
 COMMITS = _set(
-    "save update delete remove destroy erase drop truncate purge insert post commit approve reject "
-    "authorize authorise void reverse refund pay send freeze unfreeze lock unlock block unblock suspend "
+    "save update replace delete remove destroy erase drop truncate purge insert post commit approve "
+    "reject authorize authorise void reverse refund pay send freeze unfreeze lock unlock block unblock suspend "
     "activate deactivate disable enable archive restore merge publish revoke grant assign withdraw "
     "deposit transfer charge credit debit waive toggle mark watch unwatch subscribe unsubscribe "
     "terminate execute import upload create add set change modify rename close reopen resolve cancel "
@@ -31,7 +31,7 @@ COMMITS = _set(
 """Verbs that change something when they are on a button that submits."""
 
 ACTS_AT_ONCE = _set(
-    "save delete del remove destroy erase drop truncate purge approve reject void reverse freeze unfreeze "
+    "save replace delete del remove destroy erase drop truncate purge approve reject void reverse freeze unfreeze "
     "lock unlock block unblock suspend activate deactivate disable enable archive restore publish revoke "
     "waive toggle mark watch unwatch subscribe unsubscribe terminate commit "
     "löschen entfernen supprimer eliminar borrar excluir elimina verwijderen"

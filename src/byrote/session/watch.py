@@ -72,7 +72,8 @@ class Watch:
     @property
     def looks_busy(self) -> bool:
         screen = self._session.screen
-        return any(page.busy for page in screen.pages) or any(says_busy(node.name) for node in screen.nodes)
+        said = (node.name for node in screen.nodes if node.role != "link")  # a lazy menu's may stay for ever
+        return any(page.busy for page in screen.pages) or any(map(says_busy, said))
 
     def stuck_for(self, seconds: float) -> bool:
         """Whether more waiting is pointless."""

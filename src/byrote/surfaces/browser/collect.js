@@ -101,8 +101,8 @@ function hoverMenus() {
       const selectors = rule.selectorText;
       if (selectors === undefined) read(rule.styleSheet ?? rule);
       if (!selectors?.includes(":hover ")) continue;
-      const { display, visibility, opacity, left, top, maxHeight } = rule.style;
-      if (display === "none" || !(display || visibility || opacity || left || top || maxHeight)) continue;
+      const { display, visibility, opacity, left, top, maxHeight, position } = rule.style;
+      if (display === "none" || !(display || visibility || opacity || left || top || maxHeight || position)) continue;
       for (const selector of selectors.split(/,(?![^(]*\))/)) {
         const opener = /^(.*):hover /.exec(selector)?.[1].replaceAll(":hover", "");
         if (opener)
@@ -127,6 +127,7 @@ function isConcealed(element, tag, style) {
   const clips = style.overflow !== "visible" && style.display !== "inline" && style.display !== "contents";
   if (clips && !(element.offsetHeight && element.offsetWidth) && element.offsetHeight !== undefined)
     return true;
+  if (style.position === "relative") return parseFloat(style.left) < -5000;
   if (style.position !== "absolute") return false;
   const { offsetLeft, offsetTop, offsetWidth, offsetHeight } = element;
   if (offsetLeft < -900 && offsetLeft + offsetWidth <= 0) return true;
@@ -148,6 +149,8 @@ function walk(path) {
   const openers = new Set();
   let menus = null;
   let controls = 0;
+  let hoveredRows = 0;
+  const rowsUnderPointer = new Set(document.querySelectorAll("tr:hover"));
 
   function hidden(element) {
     if (element.firstElementChild || element.localName === "a") {
@@ -214,7 +217,10 @@ function walk(path) {
     const editable = !native && tag !== "html" && element.isContentEditable;
     const sizeBefore = elements.size,
       controlsBefore = controls;
+    const isHoveredRow = tag === "tr" && rowsUnderPointer.has(element);
+    hoveredRows += isHoveredRow;
     const inside = editable || CHILDLESS.has(tag) ? "" : children(element, tag, shown, pointer);
+    hoveredRows -= isHoveredRow;
     if (!shown) return /^(," ")*$/.test(inside) ? hidden(element) : inside;
 
     let facts = editable ? fact("@editable") + fact("@value", element.innerText.replace(/\n$/, "")) : "";
@@ -233,6 +239,7 @@ function walk(path) {
         facts += scrollFact(element);
     }
     if (tag === "html") facts += windowScrollFact();
+    if (hoveredRows && !GRID_PARTS.has(tag) && (menus ??= hoverMenus()).has(element)) facts += fact("@revealed");
     if (native) controls++;
     const block = !/^(inline|contents|ruby|math)/.test(display);
     if (block !== BLOCKS.has(tag) && tag !== "iframe") facts += fact(block ? "@block" : "@inline");

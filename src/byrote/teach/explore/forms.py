@@ -12,6 +12,7 @@ from byrote.teach.explore.caution import FINDS, may_submit_search, worded_like_a
 from byrote.teach.explore.moves import Lead, Move, entering
 
 _MOST_FIELDS_TRIED = 3  # of one form, for one input
+_REWRITES = frozenset({"replace", "replacement"})
 _NEAR = 6  # controls after a field, among which its button may be if no form says so
 
 
@@ -42,7 +43,9 @@ def search_leads(screen: Screen, aim: Aim, unused: frozenset[str]) -> Iterator[L
         for form in dict.fromkeys(field.form for field in fields):
             together = [field for field in fields if field.form is form]
             if form and any(
-                control.is_password or (control.tag == "textarea" and control.value)
+                control.is_password
+                or (control.tag == "textarea" and control.value)
+                or says(control.name, _REWRITES)
                 for control in form.controls
             ):
                 continue
