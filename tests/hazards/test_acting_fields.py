@@ -145,6 +145,28 @@ def test_autocomplete_takes_the_suggestion_that_is_the_input(desk, entry):
     assert desk.site.to("/save") == []
 
 
+def test_a_suggestion_that_shows_only_a_name_is_taken_only_when_it_is_the_one_for_the_key(desk):
+    desk.pages["/"] = form(
+        """Customer <input id=code><input type=hidden name=id><ul id=list role=listbox></ul><script>
+        const names = {C1007: 'Gus Quist', C1003: 'Ida Marsh', C2040: 'Leo Brandt'};
+        code.oninput = () => list.innerHTML = Object.keys(names).filter((key) => key.includes(code.value))
+          .map((key) => `<li role=option data-id=${key}>${names[key]}</li>`).join('')
+          || '<li role=option>No results found</li>';
+        list.onclick = (e) => { code.form.id.value = e.target.dataset.id; list.innerHTML = '' };
+        </script>"""
+    )
+    teacher = desk.teach({"customer": "C1007"})
+    teacher.fill("Customer", "{customer}")
+    teacher.click("Gus Quist")
+    desk.teacher.click("Save")
+    desk.teacher.drive.save(desk.name)
+    desk.workspace.approve(desk.name, waive_record_check=True)
+    assert desk.written(customer="C1003") == {"id": "C1003"}
+    for partial_or_unknown in ("C100", "C204", "C9999"):
+        assert desk.replay(customer=partial_or_unknown, seconds=1).status != "success"
+        assert desk.site.to("/save") == []
+
+
 @pytest.mark.parametrize(
     "editor",
     [

@@ -59,7 +59,8 @@ def _attempts(
     if node.row and node.role != "columnheader":
         for row_facts in describe_row(node, example, is_value):
             yield _within_row(node, facts, row_facts, example)
-        if node is node.cell or (twins and all(twin.row for twin in twins)):
+        has_own_address = not has_digit(node.attrs.get("href", "0")) and not example.searched
+        if node is node.cell or (twins and all(twin.row for twin in twins) and not has_own_address):
             return
     yield from describe_item(node, facts, twins, example)
     if not twins and any(facts.get(key) for key, kind in evidence.EVIDENCE.items() if kind.identifies):

@@ -11,6 +11,7 @@ from byrote.locate.rows import key_shape, unconfirmed
 from byrote.locate.target import Found, Missing, SearchHit, Target
 from byrote.locate.template import Context, anyones, names_in
 from byrote.locate.vote import interchangeable, vote
+from byrote.screen.messages import says_busy, says_no_record
 from byrote.screen.model import Group, Node
 from byrote.screen.words import has_digit, is_verb
 
@@ -56,7 +57,11 @@ def find_item(target: Target, candidates: list[Node], context: Context, writes: 
     if not alike:
         return Missing("absent")
     if target.hit:
-        keyed = alike
+        # A list of suggestions draws "Searching…" and "No results" as entries too.
+        keyed = [f for f in alike if not (says_no_record(f.node.name) or says_busy(f.node.name))]
+        keyed = [found for found in keyed if target.role != "option" or found.node.role == "option"]
+        if not keyed:
+            return Missing("absent")
     else:
         pattern = target.item or ""
         entries = [(found, _entry(found.node, target.item_in or LINE)) for found in alike]

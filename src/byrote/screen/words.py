@@ -20,9 +20,9 @@ def _set(text: str) -> frozenset[str]:
 
 COMMITS = _set(
     "save update replace delete remove destroy erase drop truncate purge insert post commit approve "
-    "reject authorize authorise void reverse refund pay send freeze unfreeze lock unlock block unblock suspend "
-    "activate deactivate disable enable archive restore merge publish revoke grant assign withdraw "
-    "deposit transfer charge credit debit waive toggle mark watch unwatch subscribe unsubscribe "
+    "reject authorize authorise void reverse refund pay send freeze unfreeze lock unlock block "
+    "unblock suspend activate deactivate disable enable archive restore merge publish revoke grant assign "
+    "withdraw deposit transfer charge credit debit waive toggle mark watch unwatch subscribe unsubscribe "
     "terminate execute import upload create add set change modify rename close reopen resolve cancel "
     "confirm release hold book order store write put patch edit "
     "speichern löschen entfernen senden buchen enregistrer supprimer valider envoyer guardar eliminar "
@@ -31,9 +31,9 @@ COMMITS = _set(
 """Verbs that change something when they are on a button that submits."""
 
 ACTS_AT_ONCE = _set(
-    "save replace delete del remove destroy erase drop truncate purge approve reject void reverse freeze unfreeze "
-    "lock unlock block unblock suspend activate deactivate disable enable archive restore publish revoke "
-    "waive toggle mark watch unwatch subscribe unsubscribe terminate commit "
+    "save replace delete del remove destroy erase drop truncate purge approve reject void reverse freeze "
+    "unfreeze lock unlock block unblock suspend activate deactivate disable enable archive restore publish "
+    "revoke waive toggle mark watch unwatch subscribe unsubscribe terminate commit "
     "löschen entfernen supprimer eliminar borrar excluir elimina verwijderen"
 )
 """Verbs that may change something even on a link. The other commits usually open a form there."""

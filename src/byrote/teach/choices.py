@@ -2,7 +2,9 @@
 
 from byrote.locate.evidence import kind_of, neighbour
 from byrote.locate.find import find
-from byrote.locate.target import Found, Target
+from byrote.locate.items import LINE
+from byrote.locate.rows import key_shape
+from byrote.locate.target import Found, SearchHit, Target
 from byrote.locate.template import Context, escape, names_in
 from byrote.screen.model import TOGGLE_ROLES
 from byrote.teach.entering import suggestion_pattern
@@ -15,10 +17,34 @@ def for_any_choice(
     if entry.node.role == "option" or (
         isinstance(earlier, Acted) and earlier.keep_focus and target.role != "link"
     ):
-        return _as_suggested(target, entry, context)
+        key = key_typed_before(target, entry, earlier)
+        return _as_the_only_one(target, entry, key, context) if key else _as_suggested(target, entry, context)
     if isinstance(later, Acted) and later.node.role == "option" and entry.node.role == "button":
         return _as_list(target, entry, later, context)
     return _as_chosen(target)
+
+
+def key_typed_before(target: Target, entry: Acted, earlier: Taught | None) -> str | None:
+    """The input for which this suggestion came up, if the target does not pick it by that input."""
+    if not (isinstance(earlier, Acted) and earlier.verb == "fill" and earlier.keep_focus) or target.keys:
+        return None
+    is_new = entry.node.role == "option" or entry.node.name not in earlier.screen.texts
+    is_a_button = entry.node.tag in ("button", "input")
+    return next(iter(names_in(earlier.value or "")), None) if is_new and not is_a_button else None
+
+
+def _as_the_only_one(target: Target, entry: Acted, key: str, context: Context) -> Target:
+    """A suggestion that does not show its key is named after its record, so its name must not be kept."""
+    if key not in context.values:
+        return target
+    node, hit = entry.node, SearchHit(input=key, shape=key_shape(context.values[key].text))
+    for style in (None, *node.attrs.get("class", "").split()):
+        only = Target(
+            role=node.role, kind=kind_of(node), style=style, frame=target.frame, hit=hit, item_in=LINE
+        )
+        if _finds(only, entry, context):
+            return only
+    return target
 
 
 def _as_list(target: Target, opener: Acted, choice: Acted, context: Context) -> Target:

@@ -16,7 +16,7 @@ from byrote.replay.checkpoint import field_of
 from byrote.screen.model import WHOLE_PAGE, Node
 from byrote.screen.request import Request
 from byrote.session.entries import holds_entry, same_element, with_date_format
-from byrote.teach.choices import for_any_choice
+from byrote.teach.choices import for_any_choice, key_typed_before
 from byrote.teach.describing import Describer
 from byrote.teach.identity import Identity
 from byrote.teach.journal import ISO_DATE, Acted, Journal, Marked, Reading, Taught
@@ -126,6 +126,8 @@ class Compiler:
                 "turns": self.kinds(self.route.turns.get(entry, [])),
             }
         )
+        if key := key_typed_before(step.target, entry, earlier):
+            self.cautions.append(f"Step {index + 1} always picks {step.target}, whatever {key} is typed.")
         if step.point:
             self.cautions.append(
                 f"Step {index + 1} clicks a position in {step.target}. "

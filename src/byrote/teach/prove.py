@@ -212,7 +212,7 @@ class Prover:
                     break
             checked_later = any(
                 hit.input in names_in(s.text)
-                for later in draft.capability.steps[number:]
+                for later in draft.capability.steps[number : min(draft.writes, default=None)]
                 for s in later.given
             )
             if not loose or (checked_later and isinstance(step, Act)):
