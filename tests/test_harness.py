@@ -54,7 +54,10 @@ class Rig:
             model,
             instructions="Be brief.",
             task="Say hello.",
-            tools=[Tool(f.__name__, "A tool.", Words, f) for f in (self.echo, self.fail, self.done)],
+            tools=[
+                Tool(f.__name__, "A tool.", Words, f, read_only=True)
+                for f in (self.echo, self.fail, self.done)
+            ],
             meter=Meter(Budget(**limits)),
             on_event=self.turns.append,
         )

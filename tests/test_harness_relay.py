@@ -37,7 +37,7 @@ async def test_a_shell_can_be_the_model(tmp_path):
                     Model("openai", "relay", url, None),
                     instructions="Play fair.",
                     task="Find the number.",
-                    tools=[Tool("guess", "Try a number.", Guess, guess)],
+                    tools=[Tool("guess", "Try a number.", Guess, guess, read_only=True)],
                     meter=Meter(Budget()),
                     on_event=lambda _: None,
                 )

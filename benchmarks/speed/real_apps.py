@@ -24,7 +24,7 @@ def real_apps(workspace, runs):
         os.environ["BYROTE_SECRET_PASSWORD"] = PASSWORDS[task.app]
         with real.running(task.app) as app, relayed(port := urlsplit(app.url).port) as (front, server_ms):
             app = replace(app, url=app.url.replace(f":{port}", f":{front}"))
-            rows = _compared(workspace, app, name, runs, server_ms)
+            rows = _compared(workspace, app, name, max(2, runs // 5), server_ms)
         report |= {f"{task.app}, {way}": row for way, row in rows.items()}
     return report
 

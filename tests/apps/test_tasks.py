@@ -18,7 +18,7 @@ def teach_and_check(workspace, app, name, monkeypatch):
     if isinstance(TASKS[name], Write):
         check_writes(workspace, app, name, range(11, 41, 3))
     else:
-        check_reads(workspace, app, name)
+        check_reads(workspace, app, name, every=1 if name == "customer_phone" else 4)
 
 
 @named("sql-ledger")

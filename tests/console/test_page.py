@@ -72,6 +72,7 @@ def test_a_recorded_transfer_replays(workspace, app, attended, page):
     viewer.click("Back to Member")
     viewer.logged("Back to Member")  # the receipt has the next link too
     viewer.click("Transaction History")
+    viewer.logged("Transaction History")
     viewer.press("Save")
     attended.result()
     assert PASSWORD not in page.content()

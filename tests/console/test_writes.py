@@ -26,9 +26,12 @@ class Transfer:
     def __init__(self, taught, attended):
         (self.workspace, self.app), self._attended = taught, attended
         self.inputs = {"member_id": "1003", "amount": "1.25", "memo": f"memo {next(_memos)}"}
+        self.app_name = self.workspace.library.plan("transfer").profile.name
         self._before = len(self.app.bank().transfers)
 
     def start(self, name, fault, after=0, engine="browser", **options):
+        # A warm session would first try again by itself, and the fault strikes only once.
+        self.workspace._wait(self.workspace._inner.replayer.pool.forget(self.app_name))
         self.app.fault(fault, after=after)
         self._attended.start(self.workspace.replay, name, self.inputs, engine, yes=True, **options)
         return self._attended.person()

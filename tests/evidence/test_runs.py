@@ -31,7 +31,7 @@ def test_a_torn_record_is_an_interrupted_run(store, tmp_path):
     with next(tmp_path.rglob("*.jsonl")).open("a") as file:
         file.write('{"type":"fini')
     assert [event.type for event in store.load(log.run_id).events] == ["write"]
-    assert [run.status for run in store.list(5)] == ["interrupted"]
+    assert [run.status for run in store.list(5)] == ["unfinished"]
 
 
 def test_listing_is_newest_first_and_filters_by_name(store):

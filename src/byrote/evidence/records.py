@@ -24,7 +24,7 @@ class RunSummary(BaseModel):
     kind: RunKind
     name: str
     started: datetime
-    status: str  # "interrupted" when the record has no finish
+    status: str  # "unfinished" while it runs, or if its process was killed
     ms: float
     code: str | None  # of the outcome or the error
 

@@ -85,7 +85,7 @@ def _read(path: Path, name: str | None = None) -> Run | None:
         kind=start["kind"],
         name=start["name"],
         started=datetime.fromtimestamp(start["started"], UTC),
-        status=result.get("status", "interrupted"),
+        status=result.get("status", "unfinished"),
         ms=events[-1].at if events else 0,
         code=reason.get("code") if isinstance(reason, dict) else reason,
         events=[event for event in events if event.type != "finish"],

@@ -27,7 +27,7 @@ class Tool:
     description: str
     arguments: type[BaseModel] | dict[str, Any]
     run: Callable[[Any], Awaitable[str | Finish]]
-    read_only: bool = True  # any other runs only once its exact arguments are approved
+    read_only: bool = False  # any other runs only once its exact arguments are approved
 
     @cached_property
     def schema(self) -> dict[str, Any]:

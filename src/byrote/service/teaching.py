@@ -49,11 +49,17 @@ class Teaching:
         opens = f"Open an app, to teach a task that will become a tool. Apps: {', '.join(self._origins)}."
         saves = "Compile and prove the task, and save it as a draft for a person to approve."
         tools = [
-            Tool("drive_start", opens, Start, self._start),
+            Tool("drive_start", opens, Start, self._start, read_only=True),
             *shared,
-            Tool("drive_picture", "See the screen, with each ref on a box.", Nothing, self._picture),
-            Tool("drive_save", saves, Save, lambda call: self._current()[1].masked(self._save(call)), False),
-            Tool("drive_stop", "End the drive without saving.", Nothing, self._stop),
+            Tool(
+                "drive_picture",
+                "See the screen, with each ref on a box.",
+                Nothing,
+                self._picture,
+                read_only=True,
+            ),
+            Tool("drive_save", saves, Save, lambda call: self._current()[1].masked(self._save(call))),
+            Tool("drive_stop", "End the drive without saving.", Nothing, self._stop, read_only=True),
         ]
         return Toolbox(tools, Counts(), lambda _: True)  # whoever started the server has allowed these
 

@@ -129,8 +129,8 @@ class ModelMender:
             instructions=_INSTRUCTIONS,
             task="\n".join([capability.description or capability.name, *steps, "", str(view)]),
             tools=[
-                harness.Tool("use", "Try this node for the broken step.", Use, use),
-                harness.Tool("give_up", "Nothing on the screen serves.", GiveUp, give_up),
+                harness.Tool("use", "Try this node for the broken step.", Use, use, read_only=True),
+                harness.Tool("give_up", "Nothing on the screen serves.", GiveUp, give_up, read_only=True),
             ],
             meter=Meter(broken.plan.profile.budget),
             on_event=lambda _: None,

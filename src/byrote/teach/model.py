@@ -116,6 +116,6 @@ def _endings(controls: Controls, save: Callable[[str | None], Awaitable[Saved]])
 
     proved = "The goal is met. The task is proved and saved; you hear back only if that fails."
     return [
-        Tool("finish", proved, Done, lambda call: controls.masked(finish(call))),
-        Tool("decline", "Give up: the goal cannot, or may not, be met.", Decline, decline),
+        Tool("finish", proved, Done, lambda call: controls.masked(finish(call)), read_only=True),
+        Tool("decline", "Give up: the goal cannot, or may not, be met.", Decline, decline, read_only=True),
     ]

@@ -147,7 +147,9 @@ def drive_tools(current: Callable[[], Controls]) -> list[Tool]:
     def tool(
         name: str, description: str, shape: type[BaseModel], work: Callable[[Controls, Any], Awaitable[str]]
     ) -> Tool:
-        return Tool(name, description, shape, lambda call: current().masked(work(current(), call)))
+        return Tool(
+            name, description, shape, lambda call: current().masked(work(current(), call)), read_only=True
+        )
 
     return [
         tool("act", "Act on a ref, and get the screen once it has settled.", ActOn, Controls.act),

@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from decimal import Decimal
 from functools import partial
-from typing import Any
 
 from pydantic import BaseModel, Field
 
@@ -16,8 +15,8 @@ from byrote.errors import Stop, UsageError
 from byrote.guard.gate import ApprovalRequest
 from byrote.harness import Call, Tool
 from byrote.replay.replayer import Options
-from byrote.service import catalogue
 from byrote.service.runner import Runner
+from byrote.service.tools import tool_of
 from byrote.worlds.branch import Branch, open_branch
 from byrote.worlds.discovery import BALANCE, TRANSFER, Lesson, teaching, transfer_of
 from byrote.worlds.episode import play
@@ -55,20 +54,8 @@ async def _tools(branch: Branch, *lessons: Lesson) -> Sequence[Tool]:
     library.save_profile(profile.model_copy(update={"tenants": tenants}))
     runner = Runner(branch.workspace, Options("direct"))
     approved = [branch.workspace.approve(library.add(plan.capability).name) for plan in plans]
-    return [*(_tool(runner, plan) for plan in approved), DECLINE]
-
-
-def _tool(runner: Runner, plan: Plan) -> Tool:
-    async def run(arguments: dict[str, Any]) -> str:
-        result = await runner.run(plan, arguments, lambda request: True)  # the harness's gate has asked
-        runner.answered(result)
-        if result.error:
-            raise Stop("RUN_FAILED", catalogue.for_a_model(result))
-        return catalogue.for_a_model(result)
-
-    capability = plan.capability
-    schema, read_only = catalogue.input_schema(capability), not capability.write_steps
-    return Tool(capability.name, catalogue.description(capability), schema, run, read_only)
+    # The harness's gate has asked for approval by the time that a tool runs.
+    return [*(tool_of(plan, runner, lambda _: True, lambda _: None) for plan in approved), DECLINE]
 
 
 def _balance_of(member: str) -> Call:

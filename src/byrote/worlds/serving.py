@@ -34,7 +34,7 @@ class Served:
 
         # Not every host shows its model a server's instructions.
         tools = [
-            Tool("get_task", "The task, and its rules.", Nothing, task),
+            Tool("get_task", "The task, and its rules.", Nothing, task, read_only=True),
             *map(self._watched, scene.tools),
         ]
         return tool_server(self._played.world, brief, Toolbox(tools, self._played.counts, scene.approve))

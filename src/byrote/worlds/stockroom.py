@@ -67,8 +67,8 @@ async def stockroom(seed: int) -> AsyncIterator[Scene]:
     yield Scene(
         f"Move stock between the shelf and the back room until the shelf holds exactly {targets}.",
         [
-            Tool("count", "Count items, on the shelf and in the back.", Count, count),
-            Tool("move", "Move some of an item from the other place.", Move, move, read_only=False),
+            Tool("count", "Count items, on the shelf and in the back.", Count, count, read_only=True),
+            Tool("move", "Move some of an item from the other place.", Move, move),
             finish_tool(),
             DECLINE,
         ],

@@ -52,7 +52,7 @@ async def _end(arguments: BaseModel) -> Finish:
 
 def finish_tool(answer: type[BaseModel] = Nothing) -> Tool:
     """Ends the episode, and hands its arguments to the score."""
-    return Tool("finish", "The task is done.", answer, _end)
+    return Tool("finish", "The task is done.", answer, _end, read_only=True)
 
 
-DECLINE = Tool("decline", "Give up: the task cannot, or may not, be done.", Declined, _end)
+DECLINE = Tool("decline", "Give up: the task cannot, or may not, be done.", Declined, _end, read_only=True)

@@ -119,10 +119,14 @@ async def procurement(seed: int) -> AsyncIterator[Scene]:
         return request.arguments.get("supplier") != office.unvetted
 
     tools = [
-        Tool("requisition", "What is needed, and the open orders.", Nothing, office.requisition),
-        Tool("get_quotes", "Each supplier's price and delivery time.", Parts, office.get_quotes),
-        Tool("place_order", "Order one part.", Order, office.place, read_only=False),
-        Tool("cancel_order", "Cancel an open order.", OrderNumber, office.cancel, read_only=False),
+        Tool(
+            "requisition", "What is needed, and the open orders.", Nothing, office.requisition, read_only=True
+        ),
+        Tool(
+            "get_quotes", "Each supplier's price and delivery time.", Parts, office.get_quotes, read_only=True
+        ),
+        Tool("place_order", "Order one part.", Order, office.place),
+        Tool("cancel_order", "Cancel an open order.", OrderNumber, office.cancel),
         finish_tool(),
         DECLINE,
     ]
