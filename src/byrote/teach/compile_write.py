@@ -88,6 +88,7 @@ class WriteCompiler:
         editable = {n.attrs.get("name") for n in self._entry.node.page.controls if "readonly" not in n.attrs}
         step = self._compiler.steps[self._index]
         editable -= {shown.label for shown in step.given}
+        editable -= {e.node.attrs.get("name") for e in self._entered_keys}
         carried = {}
         for field, value in request.fields():
             if field in typed:
@@ -101,6 +102,18 @@ class WriteCompiler:
                 # 0 and 1 are in too many addresses by chance.
                 carried |= {field: hole(IN_ADDRESS)} if value in in_address - {"0", "1"} else {}
         return carried
+
+    @property
+    def _entered_keys(self) -> list[Acted]:
+        """Entries on the write's own form that the app was asked about, as for a dependent list."""
+        return [
+            entry
+            for entry in self._compiler.task[: self._index]
+            if isinstance(entry, Acted)
+            and entry.verb in ("fill", "select")
+            and entry.node.page.document.id in self._forms
+            and set(names_in(entry.value or "")) & set(self._compiler.selectors)
+        ]
 
     def _input_in(self, field: str, value: str) -> str | None:
         """Short values match by chance, so their field must be named like the input, or like an id."""
