@@ -85,7 +85,7 @@ def cold(workspace, runs):
             ).strip()
 
         ways = {"script": run_script, "browser": replay("browser"), "direct": replay("auto")}
-        return summary(interleaved(ways, cases, max(2, runs // 5), warm_up=1))
+        return summary(interleaved(ways, cases, runs, warm_up=1))
 
 
 def batch(workspace, runs):

@@ -28,7 +28,7 @@ def long_table(workspace, runs):
             page.goto(site.url())
             return page.locator(f"xpath=//tr[td[1]='{code}']/td[3]").inner_text()
 
-        for count, turns in ((5_000, max(2, runs // 10)), (50_000, max(2, runs // 50))):
+        for count, turns in ((5_000, runs), (50_000, max(2, runs // 20))):
             rows = _rows(count)
             site.pages["/"] = _page(rows)
             ways = {

@@ -1,12 +1,25 @@
 """Each task is taught once, then judged for other records by the application's own database."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 
+import byrote
 from tests.apps.tasks import PASSWORDS, TASKS, Write, check_reads, check_writes, start
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def named(app):
     return pytest.mark.parametrize("name", [name for name, task in TASKS.items() if task.app == app])
+
+
+def check(workspace, app, name, every, records):
+    if isinstance(TASKS[name], Write):
+        check_writes(workspace, app, name, records)
+    else:
+        check_reads(workspace, app, name, every)
 
 
 def teach_and_check(workspace, app, name, monkeypatch):
@@ -15,10 +28,10 @@ def teach_and_check(workspace, app, name, monkeypatch):
     TASKS[name].lesson(teacher)
     teacher.drive.save(name)
     workspace.approve(name)
-    if isinstance(TASKS[name], Write):
-        check_writes(workspace, app, name, range(11, 41, 3))
-    else:
-        check_reads(workspace, app, name, every=1 if name == "customer_phone" else 4)
+    check(workspace, app, name, 1 if name == "customer_phone" else 13, [12, 15])
+    stored = shutil.copytree(EXAMPLES / app.name, workspace.root / "example", ignore=lambda *_: [".byrote"])
+    with byrote.Workspace(stored) as example:
+        check(example, app, name, 13 if name == "listed_issue" else 1, range(11, 41, 3))
 
 
 @named("sql-ledger")
