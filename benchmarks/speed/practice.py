@@ -120,11 +120,11 @@ def memory(workspace, runs):
     """Proportional memory of this process and its browser, over ten browser runs for each of `runs`."""
     me, report = psutil.Process(), {}
     with taught(workspace) as (url, cases):
-        browser = [child for child in me.children() if "chrom" in child.name() or "headless" in child.name()]
         ways = {"browser": replaying(workspace, NAME, "browser", url)}
         for tenth in range(1, 11):
             interleaved(ways, cases, runs, warm_up=0)
-            family = [member for child in browser for member in (child, *child.children(recursive=True))]
+            family = [child for child in me.children(recursive=True) if _SERVE not in child.cmdline()]
+            assert family, "the browser's processes were not found"
             sizes = {"python MB": [me], "browser MB": family}
             report[f"run {tenth * runs:,}"] = {
                 k: sum(p.memory_full_info().pss for p in v) // 10**6 for k, v in sizes.items()
