@@ -1,5 +1,6 @@
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest -n 2 --dist loadgroup
+# More workers than cores, since most tests wait on a page's timers.
+PYTEST := $(BIN)/pytest -n 5 --dist loadgroup
 
 .PHONY: demo test test-apps bench lint environment browser
 
