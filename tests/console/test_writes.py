@@ -29,11 +29,14 @@ class Transfer:
         self.app_name = self.workspace.library.plan("transfer").profile.name
         self._before = len(self.app.bank().transfers)
 
-    def start(self, name, fault, after=0, engine="browser", **options):
+    def begin(self, name, fault, after=0, engine="browser", **options):
         # A warm session would first try again by itself, and the fault strikes only once.
         self.workspace._wait(self.workspace._inner.replayer.pool.forget(self.app_name))
         self.app.fault(fault, after=after)
         self._attended.start(self.workspace.replay, name, self.inputs, engine, yes=True, **options)
+
+    def start(self, *arguments, **options):
+        self.begin(*arguments, **options)
         return self._attended.person()
 
     def fill_in(self, person, amount="{amount}"):
@@ -62,12 +65,19 @@ def transfer(taught, attended):
     return Transfer(taught, attended)
 
 
-@pytest.mark.parametrize("after", [1, 3, 7])
+@pytest.mark.parametrize("after", [1, 3])
 def test_a_notice_on_the_way_to_a_write(transfer, attended, after):
     person = transfer.start("transfer", "notice", after)
     person.click("OK")
     person.do("resume")
     result = attended.result()
+    assert (result.status, result.writes[0].effect, transfer.made) == ("success", "verified", 1)
+
+
+def test_a_notice_after_the_first_look_gets_a_new_session_before_a_person(transfer, attended):
+    transfer.begin("transfer", "notice", after=7)
+    result = attended.result()
+    assert [each.kind for each in result.recoveries if each.kind != "waited"] == ["restarted"]
     assert (result.status, result.writes[0].effect, transfer.made) == ("success", "verified", 1)
 
 
