@@ -27,6 +27,7 @@ _LANDMARKS = frozenset({"nav", "main", "aside", "header", "footer", "dialog"})
 _SCOPES = frozenset({"fieldset", "section", "aside", "nav", "dialog", "article"})
 _ITEM_ROLES = frozenset({"menuitem", "treeitem", "combobox"})
 _PLAIN_TAGS = frozenset({"font", "b", "i", "u", "em", "strong", "small", "big", "nobr", "span", "tt", "code"})
+_GRID_TAGS = frozenset({"table", "tbody", "tr", "td"})
 _LARGEST_CLICKABLE = 40  # nodes; anything larger only listens for clicks on its parts
 _VALUE_TAGS = _HEADINGS | {"div", "dd", "p", "span"}
 _MOST_SIBLINGS = 200
@@ -54,9 +55,15 @@ class _Builder(TableFlow):
         self.labels = Labels()
 
     def visit(self, element: Element) -> None:
-        tag, attrs, _, _ = element
+        tag, attrs, _, children = element
         if tag in _PLAIN_TAGS and not attrs:
             self.inline(element)
+        elif tag == "td" and not attrs and self.grid.row and len(children) == 1 and type(children[0]) is str:
+            self.end_line()  # most of a long table is such cells, and they need none of a block's bookkeeping
+            self.cell(element)
+            self.end_line()
+        elif tag in _GRID_TAGS and not attrs:
+            self.enter_block(element)
         elif tag == "br":
             self.end_line()
         elif role := control_role(tag, attrs):

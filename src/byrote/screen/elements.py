@@ -21,7 +21,7 @@ def control_role(tag: str, attrs: dict[str, str]) -> str | None:
         return "listbox" if "multiple" in attrs else "combobox"
     if tag == "textarea" or "@editable" in attrs:
         return "textbox"
-    declared = _ARIA_ROLES.get(attrs.get("role", ""), attrs.get("role", ""))
+    declared = _ARIA_ROLES.get(attrs["role"], attrs["role"]) if "role" in attrs else ""
     if declared in _WHOLE_ROLES:
         return declared
     if tag in ("a", "area") and ("href" in attrs or "@click" in attrs):

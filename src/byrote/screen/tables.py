@@ -39,10 +39,11 @@ def heading_rows(table: Element) -> set[int]:
     found: set[int] = set()
     for i in range(start, len(rows)):
         row, in_head = rows[i]
-        texts = [text_of(cell) for cell in cells[i]]
-        if not any(texts) or (not in_head and _holds_fields(cells[i])):
-            break
         if found and not any("colspan" in cell[1] for cell in cells[i - 1]):
+            break
+        if not in_head and _holds_fields(cells[i]):
+            break
+        if not any(texts := [text_of(cell) for cell in cells[i]]):
             break
         below = next((later for later in cells[i + 1 :] if len(later) > 1), None)
         if not (in_head or _looks_like_headings(row, cells[i], texts, below)):
