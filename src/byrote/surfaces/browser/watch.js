@@ -120,6 +120,11 @@ after(Element.prototype, "attachShadow", (host, _, root) => {
 after(XMLHttpRequest.prototype, "send", blameTimer);
 after(window, "fetch", async (_, given, answer) => {
   blameTimer();
+  // The network reports a request a moment after it is made, and the page must not look quiet until then.
+  const done = () => timers.delete(answer) && wake();
+  timers.set(answer, { began: now() });
+  answer.then(done, done);
+  AbortSignal.timeout(250).onabort = done;
   try {
     // A body that nobody reads never finishes loading.
     await (await answer).clone().body?.pipeTo(new WritableStream());
