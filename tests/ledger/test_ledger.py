@@ -152,11 +152,13 @@ def test_state_is_private_and_holds_no_inputs(ask, tmp_path):
     write(ask("a"), "made", SUCCESS)
     paths = list((tmp_path / "state").rglob("*"))
     assert not any(path.stat().st_mode & 0o077 for path in paths)
-    assert not any(b"payee-77" in path.read_bytes() for path in paths if path.is_file())
+    assert not any(
+        text in path.read_bytes() for path in paths if path.is_file() for text in (b"payee-77", b"receipt")
+    )
     assert [path.name for path in (tmp_path / "state" / "claims").glob("*.lock")] in ([], ["gate.lock"])
 
 
-def test_a_lost_hash_key_is_refused(ledger, tmp_path):
-    (tmp_path / "state" / "ledger.key").unlink()
-    with pytest.raises(SetupError, match="Restore"):
+def test_a_lost_key_is_refused(ledger, tmp_path):
+    (tmp_path / "state" / "encryption.key").unlink()
+    with pytest.raises(SetupError, match="restore"):
         Ledger(tmp_path / "state")

@@ -62,10 +62,12 @@ class Tenant(Strict):
 
 
 class Pace(Strict):
-    """How hard one process may work the app, for each account. Legacy apps are fragile."""
+    """How hard a process, or a service with all its workers, may work the app. Legacy apps are fragile."""
 
-    sessions: int = Field(4, ge=1, le=64, description="Runs at once.")
-    runs_per_second: float | None = Field(None, gt=0)
+    sessions: int = Field(4, ge=1, le=64, description="Runs at once, for each tenant.")
+    runs_per_second: float | None = Field(None, gt=0, description="For each tenant.")
+    total_sessions: int | None = Field(None, ge=1, description="In a service, for all tenants together.")
+    total_runs_per_second: float | None = Field(None, gt=0, description="Likewise.")
 
 
 class Profile(Strict):

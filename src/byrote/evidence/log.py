@@ -6,19 +6,15 @@ reads it as sensitive, what that run has recorded so far is masked again.
 
 import base64
 import json
-import os
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from byrote.evidence.records import FORMAT, RunKind
-from byrote.guard.private import write_private
 from byrote.guard.redact import Redactor
 
 _FLUSH_AFTER_MS = 1000  # a long run that is killed loses little
-_APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND
 _WITHHELD = "Withheld, since it may quote a sensitive output."
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -36,11 +32,17 @@ class _Entry:
         return _encode({"type": self.type, "at": self.at, "fields": self.fields | picture}) + "\n"
 
 
+Sink = Callable[[bytes, bool], None]
+"""Takes lines to add to a record or, if told so, to replace it with."""
+
+
 class RunLog:
-    def __init__(self, path: Path, kind: RunKind, name: str, redactor: Redactor, discreet: bool) -> None:
+    def __init__(
+        self, run_id: str, sink: Sink, kind: RunKind, name: str, redactor: Redactor, discreet: bool
+    ) -> None:
         """A `discreet` record keeps no picture, and no message that may quote the screen."""
-        self.run_id = path.stem
-        self._path = path
+        self.run_id = run_id
+        self._sink = sink
         self._redactor = redactor
         self._discreet = discreet
         self._started = time.perf_counter()
@@ -66,10 +68,9 @@ class RunLog:
     def flush(self) -> None:
         """Hand the waiting events to the system, where they outlive this process."""
         if self._masked_again() and self._written is not None:
-            write_private(self._path, self._text(None))
+            self._sink(self._text(None), True)
         elif self._written != len(self._entries):
-            with os.fdopen(os.open(self._path, _APPEND, 0o600), "ab") as file:
-                file.write(self._text(self._written))
+            self._sink(self._text(self._written), False)
         self._written = len(self._entries)
 
     def _text(self, written: int | None) -> bytes:
@@ -95,6 +96,9 @@ class RunLog:
         if at - self._flushed_at > _FLUSH_AFTER_MS:
             self._flushed_at = at
             self.flush()
+
+
+Opening = Callable[[RunKind, str, Redactor, bool], RunLog]
 
 
 def _without_quotes(fields: dict[str, Any]) -> dict[str, Any]:

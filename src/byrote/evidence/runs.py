@@ -5,8 +5,9 @@ import os
 import re
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,12 +15,13 @@ from typing import Any
 from byrote.errors import UsageError
 from byrote.evidence.log import RunLog
 from byrote.evidence.records import FORMAT, Event, Run, RunKind, RunSummary
-from byrote.guard.private import private_dir
+from byrote.guard.private import private_dir, write_private
 from byrote.guard.redact import Redactor
 
 # Day, time and microsecond in UTC, then chance and the name's tag.
 # No part is long enough to be masked as an account number.
-_RUN_ID = re.compile(r"[0-9]{8}T[0-9]{6}_[0-9]{6}_[0-9a-f]{8}")
+RUN_ID = r"[0-9]{8}T[0-9]{6}_[0-9]{6}_[0-9a-f]{8}"
+_APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND
 _DAY = re.compile(r"[0-9]{8}")
 _SUFFIX = ".jsonl"
 
@@ -32,15 +34,17 @@ class RunStore:
 
     def start(self, kind: RunKind, name: str, redactor: Redactor, discreet: bool = False) -> RunLog:
         """`discreet` is for a run that may see a sensitive value before it knows it for one."""
-        run_id = f"{datetime.now(UTC):%Y%m%dT%H%M%S_%f}_{os.urandom(2).hex()}{_tag(name)}"
+        run_id = new_run_id(name)
         if self._today.name != run_id[:8]:
             self._today = private_dir(private_dir(self._directory) / run_id[:8])
             self.prune()  # a server may never close its workspace
-        return RunLog(self._today / (run_id + _SUFFIX), kind, name, redactor, discreet)
+        return RunLog(
+            run_id, partial(_write, self._today / (run_id + _SUFFIX)), kind, name, redactor, discreet
+        )
 
     def load(self, run_id: str) -> Run:
         path = self._directory / run_id[:8] / (run_id + _SUFFIX)
-        if not (_RUN_ID.fullmatch(run_id) and path.is_file() and (run := _read(path))):
+        if not (re.fullmatch(RUN_ID, run_id) and path.is_file() and (run := _read(path))):
             raise UsageError("UNKNOWN_RUN", f"There is no record of run {run_id!r}. See `byrote runs`.")
         return run
 
@@ -67,21 +71,39 @@ class RunStore:
         return list(islice(self._newest_first(name), max(0, limit)))
 
 
+def new_run_id(name: str) -> str:
+    return f"{datetime.now(UTC):%Y%m%dT%H%M%S_%f}_{os.urandom(2).hex()}{_tag(name)}"
+
+
 def _tag(name: str) -> str:
     """Lets a listing by name skip other runs without opening them."""
     return f"{zlib.crc32(name.encode()) & 0xFFFF:04x}"
 
 
+def _write(path: Path, lines: bytes, replace: bool) -> None:
+    if replace:
+        return write_private(path, lines)
+    with os.fdopen(os.open(path, _APPEND, 0o600), "ab") as file:
+        file.write(lines)
+    return None
+
+
 def _read(path: Path, name: str | None = None) -> Run | None:
     with path.open("rb") as file:
-        start = _parse(file.readline())
-        if start.get("format") != FORMAT or name not in (None, start["name"]):
-            return None
-        events = [Event(**line) for line in map(_parse, file) if line]
+        return run_of(path.stem, file, name)
+
+
+def run_of(run_id: str, lines: Iterable[bytes], name: str | None = None) -> Run | None:
+    """None if the record is in another format, or is not of the capability `name`."""
+    parsed = map(_parse, lines)
+    start = next(parsed, {})
+    if start.get("format") != FORMAT or name not in (None, start["name"]):
+        return None
+    events = [Event(**line) for line in parsed if line]
     result = next((event.fields for event in events if event.type == "finish"), {})
     reason = result.get("error") or result.get("outcome")
     return Run(
-        run_id=path.stem,
+        run_id=run_id,
         kind=start["kind"],
         name=start["name"],
         started=datetime.fromtimestamp(start["started"], UTC),

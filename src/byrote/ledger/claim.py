@@ -1,13 +1,14 @@
 """One run's hold on a write, and the answers that a request for one can get."""
 
-import time
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from byrote.errors import Stop
 from byrote.ledger.faults import fault_point
+from byrote.ledger.locks import Lock
+from byrote.ledger.records import once_ended, sealed
 from byrote.store.database import Database
+from byrote.store.leases import Lease
 from byrote.store.tables import writes
 
 Settlement = Literal["made", "not_made", "uncertain"]
@@ -20,16 +21,20 @@ class Claim:
     def __init__(
         self,
         database: Database,
-        on_release: Callable[[], None],
+        lock: Lock | Lease,
         run_id: str,
         states: dict[int, str],
         notes: dict[str, Any],
     ) -> None:
         self.run_id = run_id
         self._database = database
-        self._on_release: Callable[[], None] | None = on_release
+        self._lock: Lock | Lease | None = lock
         self._states = states
         self._notes = notes
+
+    @property
+    def is_held(self) -> bool:
+        return self._lock is not None
 
     @property
     def disproved(self) -> dict[str, Any]:
@@ -58,25 +63,27 @@ class Claim:
             self.release()
 
     def release(self) -> None:
-        on_release, self._on_release = self._on_release, None
-        if on_release:
-            on_release()
+        lock, self._lock = self._lock, None
+        if lock:
+            lock.release()
 
     def _save(
         self, states: dict[int, str], notes: dict[str, Any], result: dict[str, Any] | None = None
     ) -> None:
         """Any change drops the stored result, which described the record as it was."""
-        if self._on_release:
-            values = {"states": states, "notes": notes, "result": result, "changed": time.time()}
+        if self._lock:
+            values = sealed(self._database, self.run_id, states, notes, result)
             change = writes.update().where(writes.c.run_id == self.run_id)
             with self._database.transaction() as connection:
-                saved = connection.execute(change, values | {"effect": _effect(states)}).rowcount
+                saved = self._lock.confirm(connection) and connection.execute(change, values).rowcount
             if saved:
                 self._states, self._notes = states, notes
                 return
-        raise Stop(
-            "CLAIM_LOST", f"Run {self.run_id} no longer holds its write. Run it again with the same key."
-        )
+        raise claim_lost(self.run_id)
+
+
+def claim_lost(run_id: str) -> Stop:
+    return Stop("CLAIM_LOST", f"Run {run_id} no longer holds its write. Run it again with the same key.")
 
 
 @dataclass(frozen=True)
@@ -104,14 +111,3 @@ class Busy:
     """A live run holds the identity."""
 
     run_id: str
-
-
-def once_ended(states: Mapping[Any, str]) -> dict[int, str]:
-    """The states of a run that is over, in which a step still sending is uncertain."""
-    return {int(step): "uncertain" if state == "sending" else state for step, state in states.items()}
-
-
-def _effect(states: dict[int, str]) -> str:
-    if {"sending", "uncertain"} & set(states.values()):
-        return "unsettled"
-    return "made" if "made" in states.values() else "none"

@@ -1,8 +1,10 @@
-"""Who is working on an identity now. The system drops a lock when its process dies."""
+"""Who is working on an identity now, on one machine. The system drops a lock when its process dies."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
+from sqlalchemy import Connection
 
 from byrote.guard.private import private_dir, write_private
 
@@ -10,31 +12,26 @@ from byrote.guard.private import private_dir, write_private
 class Locks:
     def __init__(self, directory: Path) -> None:
         self._directory = private_dir(directory)
-        self._held: dict[str, BaseFileLock] = {}
 
-    def gate(self) -> BaseFileLock:
-        """Held for a moment around each change, so that a lock and its holder's name agree."""
-        return self._lock("gate")
-
-    def take(self, identity: str, run_id: str) -> str | None:
-        """Take the identity and return None, or return the run that has it."""
-        with self.gate():
+    def take(self, identity: str, run_id: str) -> "Lock | str":
+        """The lock, or else the run that has it."""
+        with self._gate():
             if (holder := self._holder(identity)) is not None:
                 return holder
-            write_private(self._directory / f"{identity}.run", run_id.encode())
-            self._held[identity] = self._lock(identity)
-            self._held[identity].acquire()
-        return None
+            write_private(name := self._directory / f"{identity}.run", run_id.encode())
+            (lock := self._lock(identity)).acquire()
+        return Lock(self._gate(), lock, name)
 
     def is_held(self, identity: str) -> bool:
-        with self.gate():
+        with self._gate():
             return self._holder(identity) is not None
 
-    def release(self, identity: str) -> None:
-        with self.gate():
-            self._held.pop(identity).release()
-            for suffix in ("lock", "run"):
-                (self._directory / f"{identity}.{suffix}").unlink(missing_ok=True)
+    def close(self) -> None:
+        """Nothing runs in the background."""
+
+    def _gate(self) -> BaseFileLock:
+        """Held for a moment around each change, so that a lock and its holder's name agree."""
+        return self._lock("gate")
 
     def _holder(self, identity: str) -> str | None:
         try:
@@ -52,3 +49,20 @@ class Locks:
             poll_interval=0.001,
             fallback_to_soft=False,
         )
+
+
+@dataclass(frozen=True)
+class Lock:
+    _gate: BaseFileLock
+    _lock: BaseFileLock
+    _name: Path
+
+    def confirm(self, _: Connection) -> bool:
+        """Nothing can take it from a live process."""
+        return True
+
+    def release(self) -> None:
+        with self._gate:
+            self._lock.release()
+            for path in (Path(self._lock.lock_file), self._name):
+                path.unlink(missing_ok=True)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from byrote.capability.bindings import bind, layered
 from byrote.capability.library import Plan
 from byrote.capability.result import StepReport
-from byrote.evidence import RunKind
+from byrote.errors import Stop
+from byrote.evidence import Opening, RunKind
 from byrote.guard.budget import Meter
 from byrote.guard.gate import Approver
 from byrote.locate.template import Context
@@ -34,6 +35,8 @@ class Options:
     grace: float = GRACE
     helper: "Helper | None" = None  # lends a stuck session to a person
     on_step: Callable[[StepReport], None] | None = None
+    log: Opening | None = None  # keeps the records of this run and those it calls elsewhere than on disk
+    veto: Callable[[], Stop | None] = lambda: None  # asked once a write is on record, and as it leaves
 
 
 class Job:

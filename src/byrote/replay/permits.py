@@ -1,8 +1,10 @@
 """Which requests a replayed step may send: the kinds it was taught, and a write's only once."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from byrote.errors import Stop
 from byrote.guard.effects import is_harmless
 from byrote.guard.kinds import (
     IN_ADDRESS,
@@ -66,7 +68,15 @@ class Permits:
 class WritePermit:
     """Lets each of a write step's taught requests out once, and only if it carries this run's values."""
 
-    def __init__(self, permits: Permits, reads: tuple[str, ...], writes: tuple[str, ...]) -> None:
+    def __init__(
+        self,
+        permits: Permits,
+        reads: tuple[str, ...],
+        writes: tuple[str, ...],
+        veto: Callable[[], Stop | None] = lambda: None,
+    ) -> None:
+        self._veto = veto
+        self.vetoed: Stop | None = None
         self._permits = permits
         self._context = permits.context
         self._reads = reads
@@ -93,6 +103,9 @@ class WritePermit:
                 self.wrong = "its address is another record's"
             elif name := wrong_value(kind, request, self._context):
                 self.wrong = f"it does not carry {'the open record' if name == IN_ADDRESS else name} as asked"
+            elif not self.sent and (stop := self._veto()):
+                self.vetoed = stop
+                return stop.message
             else:
                 self._left[kind] -= 1
                 self.sent.append(request)

@@ -26,6 +26,7 @@ from byrote.replay.run import run
 from byrote.replay.visit import Visit
 from byrote.session.pool import Pool
 from byrote.session.witness import NOBODY, Witness
+from byrote.store import has_database
 from byrote.surfaces.seam import Connection, Surface
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ class Replayer:
 
     @property
     def has_ledger(self) -> bool:
-        return (self.state_dir / "ledger.key").exists()
+        return has_database(self.state_dir)
 
     def close(self) -> None:
         if "ledger" in self.__dict__:
@@ -75,7 +76,8 @@ class Call:
         plan = self._job.plan
         outputs = (o for each in (plan, *plan.callees.values()) for o in each.capability.outputs.values())
         kind, discreet = self._job.options.kind, any(output.sensitive for output in outputs)
-        log = self._replayer.runs.start(kind, plan.capability.name, self.redactor, discreet=discreet)
+        start = self._job.options.log or self._replayer.runs.start
+        log = start(kind, plan.capability.name, self.redactor, discreet)
         return Report(log, self._job.options.on_step)
 
     @property

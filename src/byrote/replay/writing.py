@@ -76,6 +76,9 @@ class Writer:
         self._claim.sending(number, {str(number): self._baselines.get(number)})
         self._report.wrote(number, "uncertain")
         self._report.log.flush()
+        if stop := self._visit.job.options.veto():
+            self.settle(number, "not_made")
+            raise stop
 
     async def adopt(self, number: int, step: Act, permit: WritePermit, after: Screen) -> None:
         """Judge a write that an operator has sent, by the screen that followed it."""
@@ -90,7 +93,7 @@ class Writer:
         """Raises unless the screen confirms it. A review is booked as the write that it leads to."""
         player, booked = self._visit.player, min(n for n in self._commits if n >= number)
         self._context = player.context
-        permit = WritePermit(player.permits, step.sends, step.writes)
+        permit = WritePermit(player.permits, step.sends, step.writes, self._visit.job.options.veto)
         confirmation = Confirmation(player, step, permit)
 
         def is_booked() -> bool:
@@ -115,9 +118,8 @@ class Writer:
             if is_booked() and not (permit.may_have_arrived or unseen):
                 self.settle(booked, "not_made")
         if ending and not is_booked():
-            raise (
-                Stop("WRONG_RECORD", f"The write was held back: {permit.wrong}.") if permit.wrong else ending
-            )
+            wrong = permit.wrong and Stop("WRONG_RECORD", f"The write was held back: {permit.wrong}.")
+            raise permit.vetoed or wrong or ending
         if step.reviews and not ending:
             self.settle(booked, "not_made")
             return

@@ -1,10 +1,23 @@
-"""The schema, for SQLite and PostgreSQL alike. Times are seconds since the epoch."""
+"""The schema, for SQLite and PostgreSQL alike.
 
-from sqlalchemy import JSON, Column, Double, Index, Integer, MetaData, Table, Text
+Times are seconds since the epoch. Every binary column is sealed by the vault.
+"""
 
-REVISION = "0001"  # the newest migration
+from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+
+REVISION = "0002"  # the newest migration
 
 metadata = MetaData()
+
+# One row: the key that seals everything else, itself sealed with the user's key.
+data_key = Table(
+    "data_key",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("wrapped", LargeBinary, nullable=False),
+)
+
+# The ledger
 
 writes = Table(
     "writes",
@@ -15,10 +28,11 @@ writes = Table(
     Column("key", Text, unique=True),
     Column("effect", Text, nullable=False),  # none, made or unsettled: all the steps in one word
     Column("states", JSON, nullable=False),
-    Column("notes", JSON, nullable=False),
-    Column("result", JSON(none_as_null=True)),
+    Column("notes", LargeBinary, nullable=False),
+    Column("result", LargeBinary),
     Column("changed", Double, nullable=False),
     Index("writes_by_identity", "identity", "effect", "changed"),
+    Index("writes_by_effect", "effect"),
 )
 
 approvals = Table(
@@ -29,10 +43,92 @@ approvals = Table(
     Column("expires", Double, nullable=False),
 )
 
-# One row: a fingerprint of the key that the identities were hashed with.
-hash_key = Table(
-    "hash_key",
+leases = Table(
+    "leases",
     metadata,
-    Column("id", Integer, primary_key=True, autoincrement=False),
-    Column("fingerprint", Text, nullable=False),
+    Column("name", Text, primary_key=True),
+    Column("token", Text, nullable=False),
+    Column("holder", Text, nullable=False),
+    Column("expires", Double, nullable=False),
+)
+
+# The service
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Text, primary_key=True),  # sorts by age
+    Column("capability", Text, nullable=False),
+    Column("tenant", Text, nullable=False),
+    Column("caller", Text, nullable=False),
+    Column("key", Text, unique=True),
+    Column("fingerprint", Text, nullable=False),  # a keyed hash of the capability's name, tenant and inputs
+    Column("revision", Text, nullable=False),
+    Column("queue", Text, nullable=False),
+    Column("request", LargeBinary, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("waiting_for", Text),  # approval or handoff
+    Column("approved_by", Text),
+    Column("round", Integer, nullable=False),  # how often it has been queued
+    Column("attempt", Integer, nullable=False),  # how often a worker has begun it
+    Column("worker", Text),
+    Column("cancelled", Boolean, nullable=False),
+    Column("answered", Boolean, nullable=False),  # an MCP caller has been given its result
+    Column("callback", Text),  # pending, delivered or failed
+    Column("phases", JSON, nullable=False),
+    Column("result", LargeBinary),
+    Column("created", Double, nullable=False),
+    Column("finished", Double),
+    Index("runs_by_status", "status", "id"),
+    Index("runs_by_caller", "caller", "id"),
+    Index("runs_by_capability", "capability", "id"),
+    Index("runs_by_fingerprint", "fingerprint"),
+)
+
+# A run's record, and the files that it fetched.
+artifacts = Table(
+    "artifacts",
+    metadata,
+    Column("run_id", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("day", Text, primary_key=True),
+    Column("capability", Text, primary_key=True),
+    Column("tenant", Text, primary_key=True),
+    Column("status", Text, primary_key=True),
+    Column("runs", Integer, nullable=False),
+    Column("drifted", Integer, nullable=False),
+    Column("seconds", Double, nullable=False),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("takes_runs", Boolean, nullable=False),
+    Column("expires", Double, nullable=False),
+)
+
+revisions = Table(
+    "revisions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("origin", Text, nullable=False),  # a git commit, or "" for a folder
+    Column("files", LargeBinary, nullable=False),
+    Column("published", Double, nullable=False),
+)
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("rights", JSON, nullable=False),
+    Column("created", Double, nullable=False),
+    Column("expires", Double),  # set once a newer key has its name
 )

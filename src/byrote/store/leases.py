@@ -1,0 +1,85 @@
+"""Locks that hold across machines. One lapses if its process dies or freezes, and is then fenced out."""
+
+import os
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from threading import Event, Thread
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from byrote.errors import SetupError
+from byrote.store.database import Database
+from byrote.store.tables import leases
+
+
+def lapse_seconds() -> float:
+    """How long a process may be silent before its work passes to another."""
+    with suppress(ValueError):
+        if 1 <= (seconds := float(os.environ.get("BYROTE_LAPSE_SECONDS", 20))) <= 3600:
+            return seconds
+    raise SetupError("BAD_SETTING", "BYROTE_LAPSE_SECONDS must be a number from 1 to 3600.")
+
+
+class Leases:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._seconds = lapse_seconds()
+        self._expiry = database.now + self._seconds
+        self._tokens: set[str] = set()
+        self._closed = Event()
+        Thread(target=self._renew, name="leases", daemon=True).start()
+
+    def take(self, name: str, holder: str) -> "Lease | str":
+        """The lease, or else who has it."""
+        database, token = self._database, secrets.token_hex(16)
+        mine = {"token": token, "holder": holder, "expires": self._expiry}
+        take = database.insert(leases).values(name=name, **mine)
+        take = take.on_conflict_do_update(
+            index_elements=["name"], set_=mine, where=leases.c.expires < database.now
+        )
+        with database.transaction() as connection:
+            connection.execute(take)  # which locks the row, whether or not it changes it
+            now = connection.execute(leases.select().where(leases.c.name == name)).one()
+        if now.token != token:
+            return str(now.holder)
+        self._tokens.add(token)
+        is_mine = (leases.c.name == name) & (leases.c.token == token)
+        return Lease(database, is_mine, self._expiry, lambda: self._tokens.discard(token))
+
+    def is_held(self, name: str) -> bool:
+        held = select(1).where(leases.c.name == name, leases.c.expires >= self._database.now)
+        with self._database.reading() as connection:
+            return connection.scalar(held) is not None
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _renew(self) -> None:
+        while not self._closed.wait(self._seconds / 4):
+            if tokens := list(self._tokens):
+                with suppress(SetupError), self._database.transaction() as connection:
+                    connection.execute(
+                        leases.update().where(leases.c.token.in_(tokens)).values(expires=self._expiry)
+                    )
+
+
+@dataclass(frozen=True)
+class Lease:
+    _database: Database
+    _is_mine: ColumnElement[bool]
+    _expiry: ColumnElement[float]
+    _stop_renewing: Callable[[], None]
+
+    def confirm(self, connection: Connection) -> bool:
+        """Whether it is still held. If so, it stays held until this transaction ends."""
+        return (
+            connection.execute(leases.update().where(self._is_mine).values(expires=self._expiry)).rowcount
+            == 1
+        )
+
+    def release(self) -> None:
+        self._stop_renewing()
+        with suppress(SetupError), self._database.transaction() as connection:  # or it lapses
+            connection.execute(leases.delete().where(self._is_mine))
