@@ -1,10 +1,12 @@
 """A capability in plain words, for whoever must approve it."""
 
+import json
 from collections.abc import Iterator
 
 from byrote.capability.library import Plan
 from byrote.capability.schema import Capability
 from byrote.capability.steps import BACK, Act, Read, ReadBack
+from byrote.screen.schemes import command_of, surface_of
 
 
 def step_text(step: Act | Read) -> str:
@@ -64,9 +66,13 @@ def explain(plan: Plan) -> str:
 
 
 def _engine_lines(plan: Plan) -> Iterator[str]:
-    for tenant in plan.profile.tenants:
+    for tenant, own in plan.profile.tenants.items():
         standing = plan.standings.get(tenant)
-        if standing is None:
+        if (surface := surface_of(own.url)) != "web":
+            text = surface + f", running the command {json.dumps(command_of(own.url))}" * bool(
+                command_of(own.url)
+            )
+        elif standing is None:
             text = f"needs the browser until `byrote check {plan.capability.name}` has compared the engines"
         elif standing.why_not:
             text = f"needs the browser. {standing.why_not}"

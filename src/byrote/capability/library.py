@@ -18,6 +18,7 @@ from byrote.capability.schema import Capability, checked_slug
 from byrote.capability.steps import Act, KnownScreen
 from byrote.errors import Stop, UsageError
 from byrote.locate.target import Strict
+from byrote.screen.schemes import command_of, surface_of
 
 _VERSION_FILE = re.compile(r"v([1-9]\d*)\.yaml")
 
@@ -44,6 +45,10 @@ class Plan:
         """By tenant, whether it runs without a browser. An edit to the capability voids them."""
         current = self.verdicts and self.verdicts.content == content_of(self.capability, self.profile)
         return self.verdicts.tenants if self.verdicts and current else {}
+
+    @property
+    def is_web(self) -> bool:
+        return all(surface_of(tenant.url) == "web" for tenant in self.profile.tenants.values())
 
     @cached_property
     def screens(self) -> tuple[KnownScreen, ...]:
@@ -220,7 +225,7 @@ class Library:
 
 
 def _digest(capability: Capability, profile: Profile, callees: dict[str, Plan]) -> str:
-    """Covers all that decides what a run does. Addresses, budgets and pace may change freely."""
+    """Covers all that decides what a run does. Addresses, budgets and pace may change; commands may not."""
     shared = as_data(profile)
     shared.pop("budget", None)
     shared.pop("pace", None)
@@ -229,6 +234,8 @@ def _digest(capability: Capability, profile: Profile, callees: dict[str, Plan]) 
         for name, tenant in shared["tenants"].items()
         if (kept := {key: tenant[key] for key in ("wording", "formats", "policy") if key in tenant})
     }
+    if commands := {name: t.url for name, t in profile.tenants.items() if command_of(t.url)}:
+        shared["commands"] = commands
     shared.pop("secrets", None)
     content = [as_data(capability), shared, {name: plan.digest for name, plan in callees.items()}]
     return "sha256:" + hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
+from byrote.guard.inputs import action_of, acts_at_once, why_it_may_write, worded_to_write
 from byrote.guard.kinds import dispatch_of
 from byrote.locate.links import TOKEN_NAME, address_of
 from byrote.screen.model import WHOLE_PAGE, Node
-from byrote.screen.request import Request
+from byrote.screen.request import INPUT, Request
 from byrote.screen.words import (
     ACTS_AT_ONCE,
     COMMITS,
@@ -67,6 +68,9 @@ def control_writes(control: Node) -> Judgement | None:
 
 def request_writes(request: Request, but: frozenset[str] = frozenset()) -> Judgement | None:
     """What the request alone gives away, `but` for some verbs."""
+    if request.method == INPUT:
+        wrote = worded_to_write(action := action_of(request))
+        return Judgement(f'it is worded "{action}"', acts_at_once(request)) if wrote else None
     if request.method in _SAFE_METHODS and _STATIC_FILE.search(request.url):
         return None
     dispatch = dispatch_of(request) if request.body or "?" in request.url else {}
@@ -99,6 +103,9 @@ def action_writes(control: Node | None, field: Node, request: Request, signing_i
     name = control.name if control else ""
     if signing_in or signs_in(name):
         return None if not says(name, ACTS_AT_ONCE) else Judgement(f'it is worded "{name}"')
+    if request.method == INPUT:
+        reason = why_it_may_write(request, field)
+        return Judgement(reason, acts_at_once(request)) if reason else None
     first = words(name)[:1]
     if judgement := request_writes(request):
         opens_a_form = control is not None and control.role == "link" and first in _OPENS_A_FORM

@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 
 from byrote.locate.links import TOKEN_NAME, Address, address, likeness, shape_of
 from byrote.locate.template import Context, escape, names_in
-from byrote.screen.request import Request
+from byrote.screen.request import INPUT, Request
 from byrote.screen.words import has_digit, plain
 
 IN_ADDRESS = "in_page_address"
@@ -35,6 +35,8 @@ class Kind(NamedTuple):
 
 def dispatch_of(request: Request) -> dict[str, str]:
     """The parameters by which one script tells Search from Save."""
+    if request.method == INPUT:  # F3 is not F4, and what was typed on a command line may be an input
+        return dict(request.fields()[:1])
     found: dict[str, list[str]] = {}
     for name, value in request.fields():
         if name.endswith("query") and "{" in value and (operation := _GRAPHQL.match(value)):

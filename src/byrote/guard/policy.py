@@ -1,5 +1,6 @@
 """Enforce an app's policy, and its tenant's restrictions, on inputs, actions and requests."""
 
+import hashlib
 import posixpath
 import re
 from collections.abc import Mapping
@@ -10,31 +11,52 @@ from urllib.parse import unquote, urlsplit
 
 from byrote.capability.profile import Limit, Policy, Restrictions
 from byrote.errors import Stop, UsageError
+from byrote.locate.template import names_in
 from byrote.screen.model import Node
 from byrote.screen.request import Request
-
-_DEFAULT_PORTS = {"http": 80, "https": 443}
+from byrote.screen.schemes import PORTS, SURFACES, command_of, surface_of
 
 
 @lru_cache(maxsize=256)
 def origin_of(url: str) -> str:
-    """Scheme, host and port as a browser writes them, or "" if it is not a web address."""
+    """Scheme, host and port as a browser writes them, or "" for no app's address. A command has a hash."""
+    if command := command_of(url):
+        return f"{url.partition(':')[0].lower()}://{hashlib.sha256(repr(command).encode()).hexdigest()[:12]}"
     try:
         parts = urlsplit(url)
         host, port = parts.hostname, parts.port
     except ValueError:
         return ""
-    if parts.scheme not in _DEFAULT_PORTS or not host or "\\" in parts.netloc:
+    if parts.scheme not in SURFACES or not host or "\\" in parts.netloc:
         return ""
     host = f"[{host}]" if ":" in host else host
-    return f"{parts.scheme}://{host}" + ("" if port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{port}")
+    return f"{parts.scheme}://{host}" + ("" if port in (None, PORTS.get(parts.scheme)) else f":{port}")
 
 
 def checked_url(url: str) -> str:
-    if not origin_of(url):
+    if not origin_of(url) or surface_of(url) != "web":
         raise UsageError("BAD_URL", f"{url!r} is not a web address. Give one such as http://127.0.0.1:8000/.")
     if "@" in urlsplit(url).netloc:
         raise UsageError("BAD_URL", "Keep credentials out of the URL. Use --network basic_user=NAME instead.")
+    return url
+
+
+def checked_address(url: str, may_run: bool = False) -> str:
+    """The address of any kind of app. Only a teacher's own, or a profile's, `may_run` a command."""
+    scheme = url.partition(":")[0].lower()
+    if surface_of(url) == "web":
+        return checked_url(url)
+    if scheme in PORTS:
+        if not origin_of(url) or "@" in url:
+            raise UsageError("BAD_URL", f"{url!r} is not a host's address. Give {scheme}://HOST:PORT.")
+    elif not may_run:
+        raise UsageError(
+            "BAD_URL",
+            "A command is given only when teaching starts, at the command line or in Python. To run "
+            "another, add a tenant to the app's profile, and approve the capability again.",
+        )
+    elif not command_of(url) or names_in(url):
+        raise UsageError("BAD_URL", f"Give {scheme}:PROGRAM ARGUMENTS, with no {{input}} among them.")
     return url
 
 
@@ -42,7 +64,8 @@ class Rules:
     def __init__(self, url: str, policy: Policy, overlay: Restrictions) -> None:
         self.policy = policy
         self._layers = (policy, overlay)
-        self.secret_origins = tuple(origin_of(checked_url(each)) for each in (url, *policy.sign_in_origins))
+        own = origin_of(checked_address(url, may_run=True))
+        self.secret_origins = (own, *(origin_of(checked_url(each)) for each in policy.sign_in_origins))
         self.origins = (*self.secret_origins, *(origin_of(checked_url(each)) for each in policy.origins))
         self.limits_routes = any(layer.routes is not None or layer.deny_routes for layer in self._layers)
 

@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, quote, unquote, urljoin, urlsplit
 
 from byrote.locate.template import ANY, Context, escape, loosen, names_in
 from byrote.screen.model import Node, Page
+from byrote.screen.schemes import SURFACES
 from byrote.screen.words import has_digit
 
 Likeness = Literal["same", "close", "sibling", "other"]
@@ -59,7 +60,7 @@ def address(reference: str, relative_to: str, base_url: str) -> Address:
     except ValueError:
         return Address((reference,))
     path = [unquote(part).partition(";")[0] for part in url.path.split("/")[1:]] if url.path else []
-    if url.scheme not in ("", "http", "https"):
+    if url.scheme and url.scheme not in SURFACES:
         path = [f"{url.scheme}:", unquote(url.path)]
     for folder in urlsplit(base_url).path.split("/")[1:]:
         if len(path) < 2 or path[0] != folder:

@@ -31,7 +31,7 @@ _TOTAL = re.compile(
 )
 _CUT_SHORT = re.compile(
     r"\btoo many\b|\btruncated\b|\b(refine|narrow) (your|the)\b|\band \d+ more\b|"
-    r"\bmore (results|records|rows|matches) (exist|are|were|not)\b",
+    r"\bmore (results|records|rows|matches) (exist|are|were|not)\b|^more(\.\.\.|:[- ]*\+)$",
     re.I,
 )
 

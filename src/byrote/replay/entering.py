@@ -56,4 +56,5 @@ async def _can_start_here(player: Player, steps: Sequence[Numbered], firsts: lis
     ):
         return False
     screen = await session.observe()
-    return not screen.snapshot.loading and any(player.is_ready(step, screen, exactly=True) for step in firsts)
+    unsure = screen.snapshot.loading or screen.snapshot.presumed
+    return not unsure and any(player.is_ready(step, screen, exactly=True) for step in firsts)

@@ -44,12 +44,14 @@ class Job:
         """Raises for an unknown tenant, a bad budget or a missing secret."""
         capability, profile = plan.capability, plan.profile
         self.plan, self.inputs, self.options = plan, inputs, options
+        self.site = Site.of(profile, state_dir, options.tenant, options.url, capability.start)
         self.is_auto, self.standing = options.engine == "auto", None
-        if self.is_auto:
+        if self.site.surface != "web":  # it has no lighter engine than its own surface
+            self.options = replace(options, engine="browser")
+        elif self.is_auto:
             self.options = replace(options, engine="browser")
             if options.kind != "proof":
                 self.standing = standing_of(plan, options.tenant, options.url)
-        self.site = Site.of(profile, state_dir, options.tenant, options.url, capability.start)
         self.meter = Meter(profile.budget.overridden(options.budget) if options.budget else profile.budget)
         self.formats = layered(self.site.tenant.formats, profile.formats, capability.formats)
         self.context = Context({}, self.site.url, self.site.tenant.wording)
@@ -60,6 +62,10 @@ class Job:
             if (spec := capability.inputs[name]).sensitive:
                 for spelling in (value, *bind(spec.type, value, self.formats).spellings):
                     self.redactor.add_sensitive(spelling)
+
+    @property
+    def engine(self) -> str:
+        return self.options.engine if self.site.surface == "web" else self.site.surface
 
     def bind_inputs(self) -> None:
         """Apart from the rest, because a value that this app cannot be given stops the run."""

@@ -91,7 +91,7 @@ class Call:
         job, log = self._job, self.report.log
         capability, options = job.plan.capability, job.options
         log.event(
-            "inputs", values=job.inputs, version=capability.version, engine=options.engine, url=job.site.url
+            "inputs", values=job.inputs, version=capability.version, engine=job.engine, url=job.site.url
         )
         try:
             job.site.rules.check_inputs(job.inputs)

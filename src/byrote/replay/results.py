@@ -38,7 +38,7 @@ def result_of(job: Job, report: Report, ending: ByroteError | Answered | None) -
         run_id=report.log.run_id,
         capability=capability.name,
         version=capability.version,
-        engine=job.options.engine,
+        engine=job.engine,
         steps=[
             s.model_copy(update={"drift": tuple(map(mask, s.drift))}) if s.drift else s for s in report.steps
         ],

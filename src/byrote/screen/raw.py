@@ -75,3 +75,4 @@ class Snapshot:
     timers: bool = False  # a short timer or a finite animation that began since the last action is pending
     late: bool = False  # since the last action, such a timer changed the page or sent a request
     still: bool = False  # no script runs here, so only an action can change it
+    presumed: bool = False  # the app never says that it has answered, so an old screen may pass for a new one

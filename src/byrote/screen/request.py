@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from email import message_from_bytes
 from urllib.parse import parse_qsl, urlsplit
 
+INPUT = "INPUT"
+"""The method of a key or a click that hands something to an app that is not on the web."""
+
 
 @dataclass(slots=True, eq=False)
 class Request:

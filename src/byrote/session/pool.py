@@ -2,13 +2,15 @@
 
 from asyncio import CancelledError
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
+from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
 from byrote.errors import Stop
 from byrote.guard.redact import Redactor
+from byrote.screen.schemes import surface_of
 from byrote.session.account import Account, alone_on
 from byrote.session.session import Opener, Session
 from byrote.session.site import Site, place_of
@@ -32,9 +34,14 @@ class Pool:
         self._accounts: defaultdict[Key, Account] = defaultdict(Account)
 
     def opener(self, engine: EngineChoice) -> Opener:
-        """For `auto`, the direct surface in its careful form."""
+        """Only a web app has a choice of engine. For `auto`, it is the direct surface in its careful form."""
 
         async def open_surface(connection: Connection) -> Surface:
+            if (name := surface_of(connection.origins[0])) != "web":
+                make: Callable[[Connection], Surface] = getattr(
+                    import_module(f"byrote.surfaces.{name}"), f"{name.title()}Surface"
+                )
+                return make(connection)
             if engine == "auto":
                 from byrote.surfaces.direct.careful import CarefulSurface
 

@@ -109,6 +109,7 @@ class Session:
 
     def address_for(self, value: str, context: Context) -> str:
         """Where `navigate` leads."""
+        self.site.require_addresses()
         if value != BACK:
             return urljoin(self.site.url, context.fill_url(value))
         earlier = next((url for url in reversed(self.trail) if url != self.screen.url), None)

@@ -6,11 +6,12 @@ from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
 from byrote.capability.profile import DEFAULT_TENANT, Profile, Tenant
-from byrote.errors import UsageError
-from byrote.guard.policy import Rules, checked_url, origin_of
+from byrote.errors import Stop, UsageError
+from byrote.guard.policy import Rules, checked_address, origin_of
 from byrote.guard.redact import Redactor
 from byrote.guard.secrets import Secrets
 from byrote.locate.template import Context, escape
+from byrote.screen.schemes import SurfaceName, command_of, surface_of
 from byrote.session.account import Account
 from byrote.surfaces.seam import Connection, Gate
 
@@ -43,7 +44,12 @@ class Site:
         chosen = tenants.get(tenant or DEFAULT_TENANT) or next(iter(tenants.values()))
         starts = {}
         if url is not None:
-            chosen = tenants.get(tenant_at(checked_url(url), tenants) or "", chosen)
+            checked_address(url, may_run=any(url == each.url for each in tenants.values()))
+            chosen = tenants.get(tenant_at(url, tenants) or "", chosen)
+            if surface_of(url) != surface_of(chosen.url):
+                raise UsageError(
+                    "BAD_URL", f"{profile.name} is a {surface_of(chosen.url)} app, and {url} is not."
+                )
             base, page = _moved(url, start, chosen.url)
             chosen, starts = chosen.model_copy(update={"url": base}), {start: page}
         rules = Rules(chosen.url, profile.policy, chosen.policy)
@@ -52,6 +58,16 @@ class Site:
     @property
     def url(self) -> str:
         return self.tenant.url
+
+    @property
+    def surface(self) -> SurfaceName:
+        return surface_of(self.url)
+
+    def require_addresses(self) -> None:
+        if self.surface != "web":
+            raise Stop(
+                "UNSUPPORTED", f"A {self.surface} app has no addresses to go to. Use its own controls."
+            )
 
     def page_at(self, start: str, context: Context) -> str:
         """The address of a capability's first page."""
@@ -75,6 +91,7 @@ class Site:
         return Connection(
             origins=self.rules.origins,
             gate=gate,
+            command=command_of(self.url),
             gate_assets=self.rules.limits_routes,
             basic_auth=(network.basic_user, password) if network.basic_user else None,
             ca_file=workspace / network.ca_file if network.ca_file else None,
@@ -127,6 +144,9 @@ def _moved(url: str, start: str, taught_base: str) -> tuple[str, str]:
 
 def place_of(url: str) -> str:
     """One text for every spelling of an installation's address: its origin and folder."""
+    origin = origin_of(url).replace("//localhost", "//127.0.0.1")
+    if surface_of(url) != "web":
+        return origin
     folder, _, last = urlsplit(urljoin(url, urlsplit(url).path or "/")).path.rpartition("/")
     is_page = "." in last or last.casefold() in ("", "login", "signin", "home", "index")
-    return origin_of(url).replace("//localhost", "//127.0.0.1") + (folder if is_page else f"{folder}/{last}")
+    return origin + (folder if is_page else f"{folder}/{last}")

@@ -36,6 +36,7 @@ class Connection:
 
     origins: tuple[str, ...]  # nothing of any kind is sent anywhere else
     gate: Gate
+    command: tuple[str, ...] = ()  # the program to run. It is never taken from an address that is opened
     gate_assets: bool = False  # ask the gate about images, styles and scripts too
     basic_auth: tuple[str, str] | None = None  # sent to the first origin only
     ca_file: Path | None = None

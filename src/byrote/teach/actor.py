@@ -76,6 +76,7 @@ class Actor:
     def _sent(self, entry: Acted, value: str | None) -> str:
         """Set the entry's value, and return what the session is to be given."""
         if entry.verb == "navigate":
+            self._session.site.require_addresses()
             describer = Describer(self._journal, self.values.formats)
             chosen = describer.first_use < len(describer.route)
             entry.value = address_template(value or "", entry.screen.url, self._journal.context, chosen)

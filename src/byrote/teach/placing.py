@@ -14,6 +14,7 @@ from byrote.errors import ByroteError, UsageError
 from byrote.guard.kinds import parsed
 from byrote.guard.policy import origin_of
 from byrote.locate.template import Context, names_in
+from byrote.screen.schemes import surface_of
 from byrote.screen.words import plain
 from byrote.session.site import Site, place_of, tenant_at
 from byrote.teach.journal import Journal
@@ -24,6 +25,8 @@ _NOT_A_NAME = frozenset({"login", "log", "in", "sign", "on", "home", "welcome", 
 
 def templated_url(url: str, context: Context) -> str:
     """The URL with `{name}` for each path segment or query value that is an example input."""
+    if surface_of(url) != "web":
+        return url
     origin, _, rest = url.partition("://")[2].partition("/")
     by_text = {binding.text.casefold(): f"{{{name}}}" for name, binding in context.values.items()}
     parts = re.split(r"([/?&=#])", rest)
@@ -100,7 +103,7 @@ def _existing(library: Library, url: str, app: str | None) -> tuple[Profile | No
 
 def start_of(url: str, base: str) -> str:
     """A first page, relative to its tenant's URL."""
-    if url == base or url == base + "/":
+    if url in (base, base + "/") or surface_of(url) != "web":
         return ""
     parts = urlsplit(url)
     folder = urlsplit(base).path.rpartition("/")[0] + "/"
@@ -182,7 +185,7 @@ def _named_after(journal: Journal, site: Site, signs_in: bool) -> str:
     title = (
         journal.first_screen.title if journal.first_screen and (signs_in or not names_in(journal.url)) else ""
     )
-    for private in (urlsplit(journal.url).hostname or "", *map(site.secrets.get, journal.secrets)):
+    for private in (urlsplit(origin_of(journal.url)).hostname or "", *map(site.secrets.get, journal.secrets)):
         title = title.casefold().replace(private.casefold(), " ")
     found = [word for word in re.findall(r"[a-z]+", title.lower()) if word not in _NOT_A_NAME]
     return "-".join(found[:3])[:40] or UNNAMED

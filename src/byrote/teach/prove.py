@@ -66,7 +66,9 @@ class Prover:
         provenance = rebuilt(draft.capability.provenance, proof=tuple(self._proof), cautions=cautions)
         capability = without_secrets(draft.changed(provenance=provenance).capability, self._drive)
         saved = store(self._library, capability, draft.plan)
-        if self._options.engine == "direct":  # there is no browser run to compare with
+        if (
+            self._options.engine == "direct" or not saved.plan.is_web
+        ):  # there is no browser run to compare with
             return saved
         written = [r for entry in draft.compiler.task if isinstance(entry, Acted) for r in entry.writes]
         standing = await Qualifier(self._replayer, saved.plan, self._options).verdict(self._trials, written)

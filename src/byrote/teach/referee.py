@@ -10,8 +10,9 @@ from byrote.guard.effects import (
     request_writes,
     submitter,
 )
+from byrote.guard.inputs import only_opened_a_form
 from byrote.guard.kinds import repeats
-from byrote.screen.request import Request
+from byrote.screen.request import INPUT, Request
 from byrote.screen.words import ACTS_AT_ONCE, words
 from byrote.teach.journal import Acted
 
@@ -87,6 +88,11 @@ class Referee:
         entry, control = self._entry, self._control
         if self._foreseen and not entry.writes:
             entry.writes = entry.requests[:1]  # a script wrote by a plain GET
+        inputs = [
+            r for r in entry.writes if r.method == INPUT and self._declared is None and entry.after.pages
+        ]
+        if inputs and only_opened_a_form(inputs[0], entry.node, entry.after.newest):
+            entry.effect, entry.writes = "read", []
         if entry.effect == "write" and self._declared is None and control and not entry.dialogs:
             verb = set(words(control.name)[:1]) & ACTS_AT_ONCE
             fresh = [n for n in entry.after.nodes if n.submits and n.page not in entry.screen.pages]

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from byrote.capability.files import Model, as_data
 from byrote.errors import UsageError
+from byrote.guard.policy import origin_of
 from byrote.guard.redact import Redactor
 from byrote.locate.template import fill
 from byrote.screen.words import words
@@ -62,6 +63,6 @@ def require_no_secret_in_url(drive: Drive) -> None:
 
 def in_general(text: str, journal: Journal) -> str:
     """A teacher's own words, with `{name}` for each example input and no address of the app."""
-    host = re.escape(urlsplit(journal.url).hostname or "")
+    host = re.escape(urlsplit(origin_of(journal.url)).hostname or "")
     text = re.sub(rf"\w+://{host}\b\S*|\b{host}:\d+\S*", "the app", text, flags=re.IGNORECASE)
     return fill(journal.context.only(journal.inputs).generalise(text), lambda _: None)

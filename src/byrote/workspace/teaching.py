@@ -15,8 +15,9 @@ from byrote.capability.schema import Call, Input, InputType, checked_name, check
 from byrote.capability.values import ValueType
 from byrote.errors import ByroteError, Stop, UsageError
 from byrote.guard.budget import Meter
-from byrote.guard.policy import checked_url
+from byrote.guard.policy import checked_address, checked_url
 from byrote.locate.template import Context, hole
+from byrote.screen.schemes import surface_of
 from byrote.screen.words import signs_out
 from byrote.session.pool import Engine
 from byrote.session.session import Session
@@ -179,9 +180,10 @@ async def start_drive(
 ) -> AsyncDrive:
     inputs, examples = _declared(params, setting)
     secrets = tuple(setting.get("secrets", ()))
-    engine: Engine = "direct" if engine_for(setting.get("engine", "auto")) == "direct" else "browser"
+    direct = engine_for(setting.get("engine", "auto")) == "direct" and surface_of(url) == "web"
+    engine: Engine = "direct" if direct else "browser"
     context = Context({name: bind("string", value, layered()) for name, value in examples.items()})
-    url = templated_url(checked_url(url), context)
+    url = templated_url(checked_address(url, may_run=taught_by != "mcp"), context)
     profile, tenant = profile_for(
         workspace.library,
         url,
@@ -205,7 +207,7 @@ async def start_drive(
     session = Session(site, redactor)
     await session.connect(workspace.replayer.pool.opener(engine))
     log = workspace.runs.start("teach", taught_by, redactor)
-    log.event("inputs", values=examples, engine=engine, url=url)
+    log.event("inputs", values=examples, engine=engine if site.surface == "web" else site.surface, url=url)
     drive = AsyncDrive(session, journal, log, meter, setting.get("allow_writes", False), trusted=by_hand)
     drive.workspace, drive.engine = workspace, engine
     workspace.drives.append(drive)

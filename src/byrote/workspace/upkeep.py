@@ -65,7 +65,7 @@ async def check(
         report.p50_ms = round(median(timings), 1)
         if hard and not plan.capability.write_steps:
             report.untaught = await _hard_inputs(workspace, plan, chosen[0], here)
-        if options.engine == "auto" and report.passed == report.runs:
+        if options.engine == "auto" and plan.is_web and report.passed == report.runs:
             inputs = [example.inputs for example in sorted(chosen, key=lambda each: bool(each.outcome))]
             standing = await Qualifier(workspace.replayer, plan, here).afresh(
                 inputs, plan.standings.get(tenant)
@@ -151,7 +151,7 @@ async def repair(
         provenance = plan.capability.provenance
         proof = (*provenance.proof, f"Mended from v{plan.capability.version}, and replayed.")
         saved = store(library, rebuilt(mended.capability, provenance=rebuilt(provenance, proof=proof)), plan)
-        if options.engine != "direct":
+        if options.engine != "direct" and plan.is_web:
             standing = await Qualifier(workspace.replayer, saved.plan, options).afresh([inputs])
             saved = with_standing(library, saved, options, standing)
         return Repaired(saved, workspace.diff(name, plan.capability.version))
