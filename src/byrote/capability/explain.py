@@ -69,9 +69,8 @@ def _engine_lines(plan: Plan) -> Iterator[str]:
     for tenant, own in plan.profile.tenants.items():
         standing = plan.standings.get(tenant)
         if (surface := surface_of(own.url)) != "web":
-            text = surface + f", running the command {json.dumps(command_of(own.url))}" * bool(
-                command_of(own.url)
-            )
+            command = command_of(own.url)
+            text = surface + f", running the command {json.dumps(command)}" * bool(command)
         elif standing is None:
             text = f"needs the browser until `byrote check {plan.capability.name}` has compared the engines"
         elif standing.why_not:
