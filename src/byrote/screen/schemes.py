@@ -17,6 +17,8 @@ SURFACES: dict[str, SurfaceName] = {
 }
 PORTS = {"http": 80, "https": 443, "tn3270": 23, "tn3270s": 992}
 """The schemes that name a server. The others are followed by a command."""
+SOLITARY: frozenset[SurfaceName] = frozenset({"desktop"})
+"""Their programs hold a file in memory. So runs take turns, and no program is kept between them."""
 
 
 def surface_of(url: str) -> SurfaceName:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 from byrote.errors import Stop
 from byrote.guard.redact import Redactor
-from byrote.screen.schemes import surface_of
+from byrote.screen.schemes import SOLITARY, surface_of
 from byrote.session.account import Account, alone_on
 from byrote.session.session import Opener, Session
 from byrote.session.site import Site, place_of
@@ -71,8 +71,9 @@ class Pool:
         key = (who, engine, site.starts, site.tenant.network, site.rules.origins, site.rules.limits_routes)
         site = replace(site, account=self._accounts[who])
         async with site.account.turn(site.profile.pace), AsyncExitStack() as stack:
-            if site.profile.sign_out:
-                user = f"{place_of(site.url)} {sorted(site.tenant.secrets.items())}"
+            solitary = site.surface in SOLITARY
+            if site.profile.sign_out or solitary:
+                user = f"{place_of(site.url)} {'' if solitary else sorted(site.tenant.secrets.items())}"
                 await stack.enter_async_context(alone_on(user, site.state_dir, seconds))
             site.account.require_unrefused()
             session = self._take(key)
@@ -86,7 +87,7 @@ class Pool:
                 session.last_task = None
                 raise
             finally:
-                kept = session.last_task is not None
+                kept = session.last_task is not None and not solitary
                 session.rest()
                 session.witness = NOBODY
                 if kept:
