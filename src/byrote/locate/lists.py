@@ -149,6 +149,9 @@ def says_there_is_more(near: list[Node], table: Table | None, rows_seen: int) ->
     other_rows = len(table.heading_rows + table.footer_rows) if table else 0
     if declared.isdecimal() and int(declared) > rows_seen + other_rows:
         return f"it has {declared} rows"
+    is_tree = table and table.attrs.get("role") == "treegrid"
+    if table and is_tree and any(row.attrs.get("aria-expanded") == "false" for row in table.rows):
+        return "a group of its rows is collapsed"
     for node in near:
         pages = node.options
         if pages[:2] == ["1", "2"] and pages[-1] == str(len(pages)) and "pag" in _names_of(node):

@@ -36,6 +36,8 @@ class TableFlow(Flow):
             return
         handles = tables.heading_rows(element)
         previous = self.page.tables[-1] if self.page.tables else None
+        if previous and previous.attrs.get("aria-rowcount") == "1":  # it says that it has only headings
+            previous = None
         if handles:
             table = Table(element[1], self.section, len(self.nodes))
             self.page.tables.append(table)
