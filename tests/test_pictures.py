@@ -9,8 +9,8 @@ from mcp import types
 
 from byrote import AsyncWorkspace
 from byrote.errors import UsageError
-from byrote.service.serving import called
-from byrote.service.teaching import Teaching
+from byrote.service.mcp.serving import called
+from byrote.service.mcp.teaching import Teaching
 from tests.command import Command
 from tests.scripted import FORMATS, Call, Endpoint, in_order
 from tests.site import Site

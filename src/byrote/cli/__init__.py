@@ -16,6 +16,7 @@ from byrote.cli import (
     mapping,
     running,
     runs,
+    serving,
     teaching,
     upkeep,
 )
@@ -30,7 +31,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for part in (machine, teaching, mapping, catalogue, running, batch, upkeep, agents, evaluation):
+for part in (machine, teaching, mapping, catalogue, running, batch, upkeep, agents, serving, evaluation):
     app.add_typer(part.commands)
 app.add_typer(drive.commands, name="drive")
 app.add_typer(runs.commands, name="runs")

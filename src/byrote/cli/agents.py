@@ -65,8 +65,8 @@ def mcp(
     headed: o.Headed = False,
 ) -> None:
     """Serve each approved capability as an MCP tool, on stdio."""
-    from byrote.service.server import Asking, Capabilities
-    from byrote.service.transports import over_http, over_stdio, until_signalled
+    from byrote.service.mcp.server import Asking, Capabilities
+    from byrote.service.mcp.transports import over_http, over_stdio, until_signalled
 
     if (secret or allow_writes) and not teach:
         raise UsageError("BAD_USAGE", "--secret and --allow-writes are for teaching. Add --teach ORIGIN.")
@@ -84,7 +84,7 @@ def mcp(
     async def serve(workspace: "AsyncWorkspace") -> None:
         teaching = None
         if teach:
-            from byrote.service.teaching import Teaching
+            from byrote.service.mcp.teaching import Teaching
 
             teaching = Teaching(
                 workspace, teach, {"secrets": secret or [], "allow_writes": allow_writes, "engine": engine}
@@ -158,7 +158,7 @@ def _work_text(work: "Work") -> str:
 
 @approvals.callback()
 def waiting(context: Context) -> Reply | None:
-    from byrote.service.pending import Pending
+    from byrote.service.mcp.pending import Pending
 
     if context.invoked_subcommand:
         return None
@@ -171,7 +171,7 @@ def waiting(context: Context) -> Reply | None:
 @approvals.command()
 def grant(id: Id, yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False) -> Reply:
     """Let the agent make this one write, within 15 minutes."""
-    from byrote.service.pending import Pending
+    from byrote.service.mcp.pending import Pending
 
     pending = Pending(o.workspace())
     asked = pending.find(id)
@@ -184,7 +184,7 @@ def grant(id: Id, yes: Annotated[bool, Option("--yes", help="Do not ask.")] = Fa
 @approvals.command()
 def deny(id: Id) -> Reply:
     """Refuse this write. For a day, the agent is told so if it asks again."""
-    from byrote.service.pending import Pending
+    from byrote.service.mcp.pending import Pending
 
     pending = Pending(o.workspace())
     pending.deny(pending.find(id))

@@ -82,7 +82,7 @@ def _seeds(text: str) -> range:
 def _serve(name: str, seed: int, folder: Path) -> Reply:
     import asyncio
 
-    from byrote.service.transports import over_stdio
+    from byrote.service.mcp.transports import over_stdio
     from byrote.worlds import report
     from byrote.worlds.catalogue import worlds
     from byrote.worlds.serving import Served

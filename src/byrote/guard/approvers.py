@@ -10,15 +10,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from urllib.parse import urlsplit
 
-from byrote.errors import SetupError, Stop, UsageError
+from standardwebhooks.webhooks import WebhookVerificationError
+
+from byrote.errors import SetupError, Stop
 from byrote.guard.gate import BLOCKED, Answer, ApprovalRequest
-from byrote.guard.policy import checked_url
+from byrote.guard.webhooks import private_address, signed_headers, signer
 
 PATIENCE = 600  # seconds
 _TICKED = re.compile(r"^[-*] \[ *[xX] *\] (Approve|Deny)\b", re.MULTILINE)
-_SHORTEST_SECRET = 32  # characters of base64, for the 24 bytes that Standard Webhooks asks for
 
 
 async def at_terminal(request: ApprovalRequest) -> Answer:
@@ -73,40 +73,20 @@ class ByWebhook:
     """Posts the request, signed, until the answer is not 202. That answer must be signed too."""
 
     def __init__(self, url: str, secret: str, seconds: float = PATIENCE) -> None:
-        from standardwebhooks.webhooks import Webhook
-
-        parts = urlsplit(checked_url(url))
-        if parts.scheme == "http" and parts.hostname not in ("127.0.0.1", "localhost", "::1"):
-            raise UsageError(
-                "BAD_URL", f"A write's inputs would travel to {parts.hostname} in clear. Use https."
-            )
-        if not re.fullmatch(rf"(whsec_)?[A-Za-z0-9+/]{{{_SHORTEST_SECRET},}}=*", secret):
-            raise SetupError(
-                "BAD_SECRET", "A webhook's secret is whsec_ and then 24 or more bytes in base64."
-            )
-        try:
-            self._signer = Webhook(secret)
-        except ValueError:
-            raise SetupError("BAD_SECRET", "The webhook's secret is cut short. Copy it again.") from None
-        self._url, self._host, self._seconds = url, parts.hostname, seconds
+        self._host, self._signer = private_address(url).host, signer(secret)
+        self._url, self._seconds = url, seconds
 
     async def __call__(self, request: ApprovalRequest) -> Answer:
         return await _polled(lambda: self._post(request), 1, self._seconds)
 
     async def _post(self, request: ApprovalRequest) -> Answer:
         import httpx2
-        from standardwebhooks.webhooks import WebhookVerificationError
 
         now, bound = datetime.now(UTC), {"id": request.id, "digest": request.digest}
         asked = {"name": request.name, "arguments": dict(request.arguments), "where": request.where}
         data = bound | asked | {"text": request.text}
         body = json.dumps({"type": "approval.requested", "timestamp": now.isoformat(), "data": data})
-        headers = {
-            "content-type": "application/json",
-            "webhook-id": request.id,
-            "webhook-timestamp": str(int(now.timestamp())),
-            "webhook-signature": self._signer.sign(request.id, now, body),
-        }
+        headers = signed_headers(self._signer, request.id, body)
         try:
             async with httpx2.AsyncClient(timeout=None, trust_env=self._url.startswith("https")) as client:
                 reply = await client.post(self._url, content=body, headers=headers)

@@ -1,12 +1,13 @@
 """The approved capabilities, described as tools."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, Literal
 
 from byrote.capability.library import Library, Plan
 from byrote.capability.result import Result
 from byrote.capability.schema import Capability, Input, Output
-from byrote.errors import ByroteError
+from byrote.errors import ByroteError, UsageError
 
 KEY = "idempotency_key"
 UPLOADS = "uploads"
@@ -21,6 +22,12 @@ _SCHEMAS: dict[str, Schema] = {
     "money": _EXACT,
     "date": {"type": "string", "description": "A date as YYYY-MM-DD."},
     "file": {"type": "string", "description": "A file's path."},
+}
+_UPLOADED_FILE = {"type": "string", "description": f"A file in the workspace's {UPLOADS} folder."}
+_INLINE_FILE = {
+    "type": "object",
+    "properties": {"name": {"type": "string"}, "base64": {"type": "string"}},
+    "required": ["name", "base64"],
 }
 _KEY_SCHEMA = {
     "type": "string",
@@ -54,11 +61,21 @@ def takes_key(capability: Capability) -> bool:
     return bool(capability.write_steps) and KEY not in capability.inputs
 
 
-def input_schema(capability: Capability) -> Schema:
-    properties = {name: _described(_taken(spec), spec) for name, spec in capability.inputs.items()}
+def split_key(capability: Capability, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], str | None]:
+    """A tool call's inputs, and its idempotency key."""
+    inputs = dict(arguments)
+    key = inputs.pop(KEY, None) if takes_key(capability) else None
+    if not isinstance(key, str | None):
+        raise UsageError("BAD_KEY", f"{KEY} must be a string.")
+    return inputs, key
+
+
+def input_schema(capability: Capability, with_key: bool = True, files_inline: bool = False) -> Schema:
+    kinds = _SCHEMAS | {"file": _INLINE_FILE if files_inline else _UPLOADED_FILE}
+    properties = {name: _described(kinds[spec.type], spec) for name, spec in capability.inputs.items()}
     return {
         "type": "object",
-        "properties": properties | ({KEY: _KEY_SCHEMA} if takes_key(capability) else {}),
+        "properties": properties | ({KEY: _KEY_SCHEMA} if with_key and takes_key(capability) else {}),
         "required": [name for name, spec in capability.inputs.items() if spec.required],
         "additionalProperties": False,
     }
@@ -82,12 +99,6 @@ def exported(capability: Capability, form: Literal["openai", "anthropic"]) -> Sc
 def for_a_model(result: Result) -> str:
     """The result as JSON, less what only a maintainer reads."""
     return result.model_dump_json(exclude={"steps", "recoveries", "ms"}, exclude_defaults=True)
-
-
-def _taken(spec: Input) -> Schema:
-    if spec.type == "file":
-        return {"type": "string", "description": f"A file in the workspace's {UPLOADS} folder."}
-    return _SCHEMAS[spec.type]
 
 
 def _given(spec: Output) -> Schema:

@@ -13,7 +13,7 @@ from byrote.errors import UsageError
 from byrote.guard.gate import Approver
 from byrote.guard.private import private_dir, write_private
 from byrote.replay.replayer import Call, Options
-from byrote.service.catalogue import KEY, UPLOADS, takes_key
+from byrote.service.catalogue import UPLOADS, split_key
 from byrote.workspace.asynchronous import AsyncWorkspace
 from byrote.workspace.folder import STATE
 
@@ -34,10 +34,7 @@ class Runner:
         on_step: Callable[[StepReport], None] | None = None,
     ) -> Result:
         """Cancelling ends the run, unless its write has left. Call `answered` once the caller has it."""
-        inputs = dict(arguments)
-        key = inputs.pop(KEY, None) if takes_key(plan.capability) else None
-        if not isinstance(key, str | None):
-            raise UsageError("BAD_KEY", f"{KEY} must be a string.")
+        inputs, key = split_key(plan.capability, arguments)
         for name, spec in plan.capability.inputs.items():
             if spec.type == "file" and inputs.get(name):
                 inputs[name] = self._upload(name, str(inputs[name]))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from byrote.errors import ByroteError, UsageError
 from byrote.harness import Finish, Tool, Toolbox, Turn
-from byrote.service.serving import tool_server
+from byrote.service.mcp.serving import tool_server
 from byrote.worlds.episode import Played
 from byrote.worlds.world import Nothing, Scene
 

@@ -57,12 +57,7 @@ async def over_http(server: Server[Any], port: int, key: str, tell: Callable[[st
             advice = "Send the server's key as `Authorization: Bearer KEY`."
             await PlainTextResponse(advice, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
 
-    try:
-        listening = socket.create_server((HOST, port))
-    except OSError as error:
-        raise SetupError("PORT", f"Cannot listen on port {port}: {error.strerror}. Choose another.") from None
-    with listening:
-        listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms
+    with listening_on(HOST, port) as listening:
         tell(f"http://{HOST}:{listening.getsockname()[1]}/mcp")
         config = uvicorn.Config(keyed, log_level="warning", ws="none", timeout_graceful_shutdown=2)
         web = uvicorn.Server(config)
@@ -72,6 +67,17 @@ async def over_http(server: Server[Any], port: int, key: str, tell: Callable[[st
         finally:
             web.should_exit = True  # cancelled outright, it would leave its connections open
             await serving
+
+
+def listening_on(host: str, port: int) -> socket.socket:
+    try:
+        listening = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise SetupError("PORT", f"Cannot listen on port {port}: {error.strerror}. Choose another.") from None
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms
+    return listening
 
 
 def _has_key(headers: Headers, key: str) -> bool:

@@ -1,0 +1,52 @@
+"""What the processes of one service share, through their database."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from time import monotonic
+
+from byrote.service.fleet.queues import Queues
+from byrote.service.fleet.revisions import Revisions
+from byrote.service.fleet.run import Run
+from byrote.service.fleet.runs import Runs
+from byrote.service.fleet.settings import Settings
+from byrote.service.fleet.signals import Signals
+from byrote.workspace.asynchronous import AsyncWorkspace
+
+
+class Hub:
+    """Its parts block on the database, so async code calls them through `asyncio.to_thread`."""
+
+    def __init__(self, workspace: AsyncWorkspace) -> None:
+        self.settings = Settings.read()
+        self.workspace = workspace
+        self.ledger = workspace.replayer.ledger
+        self.database = self.ledger.database
+        self.signals = Signals(self.database)
+        self.queues = Queues(self.database)
+        self.revisions = Revisions(self.database)
+        self.runs = Runs(self.database, self.signals, self.queues)
+        self.closing = False  # nobody is kept waiting any longer
+
+    async def follow(self, run: Run, seconds: float = float("inf")) -> AsyncGenerator[Run, None]:
+        """The run as it is, and again whenever it may have changed, until it ends or the time is up."""
+        deadline = monotonic() + seconds
+        with self.signals.watch(f"run {run.id}") as watch:
+            yield run
+            if run.is_open and seconds:
+                yield (
+                    run := await asyncio.to_thread(self.runs.get, run.id)
+                )  # it changed before the watch began
+            while run.is_open and not self.closing and (left := deadline - monotonic()) > 0:
+                await watch.wait(left)
+                yield (run := await asyncio.to_thread(self.runs.get, run.id))
+
+    async def wait(self, run: Run, seconds: float) -> Run:
+        """Until it ends, or begins to wait for a person."""
+        need = run.waiting_for
+        async with aclosing(self.follow(run, seconds)) as states:
+            async for run in states:
+                if run.waiting_for not in (None, need):
+                    break
+                need = run.waiting_for
+        return run

@@ -1,0 +1,1 @@
+"""Capabilities, and the tools that teach them, over MCP."""
