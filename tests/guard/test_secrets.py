@@ -1,4 +1,5 @@
 import asyncio
+from functools import partial
 from types import SimpleNamespace
 
 import keyring
@@ -9,6 +10,7 @@ import pytest
 from byrote.errors import SetupError
 from byrote.guard import secrets
 from byrote.guard.secrets import Secrets, store_secret
+from byrote.session.account import Account
 
 SEED = "JBSWY3DPEHPK3PXP" * 2
 
@@ -55,7 +57,7 @@ async def test_codes_are_fresh_and_never_repeat(monkeypatch, tmp_path):
     monkeypatch.setattr(secrets, "asyncio", SimpleNamespace(sleep=sleep))
     monkeypatch.setenv("BYROTE_SECRET_OTP", f"otpauth://totp/app?secret={SEED}")
     assert Secrets().is_code("otp")
-    codes = [await Secrets().code("otp", tmp_path) for _ in range(3)]
+    codes = [await Secrets().code("otp", partial(Account().take_code, tmp_path)) for _ in range(3)]
     assert codes == [pyotp.TOTP(SEED).at(moment) for moment in (3030, 3060, 3090)]
 
 
@@ -63,4 +65,4 @@ async def test_codes_are_fresh_and_never_repeat(monkeypatch, tmp_path):
 async def test_a_bad_code_secret_is_a_setup_error(monkeypatch, tmp_path, value):
     monkeypatch.setenv("BYROTE_SECRET_OTP", value)
     with pytest.raises(SetupError, match="one-time codes"):
-        await Secrets().code("otp", tmp_path)
+        await Secrets().code("otp", partial(Account().take_code, tmp_path))

@@ -8,6 +8,7 @@ import typer
 
 from byrote.cli import (
     agents,
+    approvals,
     batch,
     catalogue,
     drive,
@@ -34,6 +35,7 @@ app = typer.Typer(
 for part in (machine, teaching, mapping, catalogue, running, batch, upkeep, agents, serving, evaluation):
     app.add_typer(part.commands)
 app.add_typer(drive.commands, name="drive")
+app.add_typer(approvals.commands, name="approvals")
 app.add_typer(runs.commands, name="runs")
 
 

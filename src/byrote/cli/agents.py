@@ -1,4 +1,4 @@
-"""Commands that let agents call capabilities, and let a person answer for their writes."""
+"""Commands that let agents call capabilities."""
 
 import json
 import os
@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Context, Option, Typer
+from typer import Argument, Option, Typer
 
 from byrote.cli import options as o
-from byrote.cli.output import Reply, confirmed, say
+from byrote.cli.output import Reply, say
 from byrote.errors import UsageError
 
 if TYPE_CHECKING:
@@ -20,11 +20,8 @@ if TYPE_CHECKING:
     from byrote.workspace.asynchronous import AsyncWorkspace
 
 commands = Typer()
-approvals = Typer(help="The writes that agents wait to have approved.", invoke_without_command=True)
-commands.add_typer(approvals, name="approvals")
 
 Ask = Annotated[str, Option("--ask", metavar="terminal|FILE.md|URL", help="Where a write is approved.")]
-Id = Annotated[str, Argument(metavar="ID", help="From `byrote approvals`.")]
 _WEBHOOK_SECRET = "approval_webhook"
 
 
@@ -154,38 +151,3 @@ def _work_text(work: "Work") -> str:
         f"The write of run {run_id} may have been made. See `byrote runs`." for run_id in work.uncertain
     ]
     return "\n".join([*lines, f"{', '.join(facts)}; run {work.run_id}"])
-
-
-@approvals.callback()
-def waiting(context: Context) -> Reply | None:
-    from byrote.service.mcp.pending import Pending
-
-    if context.invoked_subcommand:
-        return None
-    asked = Pending(o.workspace()).waiting()
-    data = [{"id": each.id, **each.model_dump(include={"capability", "inputs", "where"})} for each in asked]
-    text = "\n".join(f"{each.id}  {each.request.text}" for each in asked)
-    return Reply({"approvals": data}, text or "No write is waiting.")
-
-
-@approvals.command()
-def grant(id: Id, yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False) -> Reply:
-    """Let the agent make this one write, within 15 minutes."""
-    from byrote.service.mcp.pending import Pending
-
-    pending = Pending(o.workspace())
-    asked = pending.find(id)
-    if not (yes or confirmed(f"{asked.request.text}\nGo ahead?")):
-        raise UsageError("NOT_CONFIRMED", "Not granted. Answer y at a terminal, or pass --yes.")
-    pending.grant(asked)
-    return Reply({"status": "success"}, f"Granted once: {asked.request.text}")
-
-
-@approvals.command()
-def deny(id: Id) -> Reply:
-    """Refuse this write. For a day, the agent is told so if it asks again."""
-    from byrote.service.mcp.pending import Pending
-
-    pending = Pending(o.workspace())
-    pending.deny(pending.find(id))
-    return Reply({"status": "success"}, "Denied.")

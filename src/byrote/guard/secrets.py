@@ -6,11 +6,9 @@ import os
 import re
 import time
 import warnings
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Callable, Mapping
 
 from byrote.errors import SetupError, UsageError
-from byrote.guard.private import private_dir
 
 _SERVICE = "byrote"
 _SECONDS_TO_TYPE = 3
@@ -35,8 +33,8 @@ class Secrets:
     def is_code(self, name: str) -> bool:
         return self.get(name).startswith("otpauth://")
 
-    async def code(self, name: str, state_dir: Path) -> str:
-        """A one-time code with time left to type it, that no process has been given before."""
+    async def code(self, name: str, take: Callable[[str, int], bool]) -> str:
+        """A one-time code with time left to type it. `take` says whether a seed's period is still unused."""
         import pyotp
 
         try:
@@ -48,11 +46,10 @@ class Secrets:
         if not isinstance(generator, pyotp.TOTP) or generator.interval <= _SECONDS_TO_TYPE:
             advice = "Store the otpauth://totp/ address that the app's QR code holds."
             raise SetupError("BAD_SECRET", f"The secret {name!r} cannot make one-time codes. {advice}")
-        used = private_dir(state_dir / "codes" / hashlib.sha256(seed).hexdigest()[:16])
         while True:
             period, elapsed = divmod(time.time(), generator.interval)
             left = generator.interval - elapsed
-            if left >= _SECONDS_TO_TYPE and _take(used, int(period)):
+            if left >= _SECONDS_TO_TYPE and take(hashlib.sha256(seed).hexdigest()[:16], int(period)):
                 return generator.generate_otp(int(period))
             await asyncio.sleep(left)
 
@@ -80,15 +77,3 @@ def _from_keyring(name: str) -> str | None:
         return keyring.get_password(_SERVICE, name)
     except keyring.errors.KeyringError:  # servers seldom have a keyring
         return None
-
-
-def _take(used: Path, period: int) -> bool:
-    """Only one process can create the period's file."""
-    try:
-        (used / str(period)).touch(mode=0o600, exist_ok=False)
-    except FileExistsError:
-        return False
-    for marker in used.glob("[0-9]*"):
-        if int(marker.name) < period - 1:
-            marker.unlink(missing_ok=True)
-    return True

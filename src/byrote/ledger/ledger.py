@@ -46,13 +46,15 @@ def key_reused() -> UsageError:
 class Ledger:
     def __init__(self, state_dir: Path, url: str | None = None) -> None:
         self.database = Database(state_dir, url)
-        self._locks = Leases(self.database) if self.database.is_shared else Locks(state_dir / "claims")
+        self.leases = Leases(self.database) if self.database.is_shared else None
+        self._locks = self.leases or Locks(state_dir / "claims")
         self._claims: set[Claim] = set()
 
     def close(self) -> None:
         for claim in list(self._claims):
             claim.release()
-        self._locks.close()
+        if self.leases:
+            self.leases.close()
         self.database.close()
 
     def identity(self, place: str, capability: str, inputs: Mapping[str, str]) -> str:

@@ -26,9 +26,6 @@ class Locks:
         with self._gate():
             return self._holder(identity) is not None
 
-    def close(self) -> None:
-        """Nothing runs in the background."""
-
     def _gate(self) -> BaseFileLock:
         """Held for a moment around each change, so that a lock and its holder's name agree."""
         return self._lock("gate")

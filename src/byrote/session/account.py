@@ -11,7 +11,7 @@ from byrote.capability.profile import Pace
 from byrote.errors import Stop
 from byrote.guard.private import private_dir
 
-_LOCKOUT_SECONDS = 900
+LOCKOUT_SECONDS = 900
 
 
 class Account:
@@ -39,7 +39,7 @@ class Account:
                 self._vacancy.notify()
 
     def refuse(self) -> None:
-        self._refused_until = monotonic() + _LOCKOUT_SECONDS
+        self._refused_until = monotonic() + LOCKOUT_SECONDS
 
     def require_unrefused(self) -> None:
         if monotonic() < self._refused_until:
@@ -48,6 +48,18 @@ class Account:
                 "The app refused these credentials a moment ago. They are not tried again, so that the "
                 "account is not locked. Correct the secret.",
             )
+
+    def take_code(self, state_dir: Path, seed: str, period: int) -> bool:
+        """Whether this one-time code is still unused. Only one process can create the period's file."""
+        used = private_dir(state_dir / "codes" / seed)
+        try:
+            (used / str(period)).touch(mode=0o600, exist_ok=False)
+        except FileExistsError:
+            return False
+        for marker in used.glob("[0-9]*"):
+            if int(marker.name) < period - 1:
+                marker.unlink(missing_ok=True)
+        return True
 
     @asynccontextmanager
     async def signing_in(self) -> AsyncIterator[None]:

@@ -1,7 +1,6 @@
 """Warm sessions, each lent to one run at a time and never shared between tenants or credentials."""
 
 from asyncio import CancelledError
-from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
@@ -31,7 +30,8 @@ class Pool:
         self.headed = headed
         self._browser: Browser | None = None
         self._idle: list[tuple[Key, Session]] = []
-        self._accounts: defaultdict[Key, Account] = defaultdict(Account)
+        self._accounts: dict[Key, Account] = {}
+        self.new_account: Callable[[Key], Account] = lambda _: Account()
 
     def opener(self, engine: EngineChoice) -> Opener:
         """Only a web app has a choice of engine. For `auto`, it is the direct surface in its careful form."""
@@ -69,7 +69,7 @@ class Pool:
         """A session for one run. It is kept only if the run sets `last_task`."""
         who = _who(site, credentials)
         key = (who, engine, site.starts, site.tenant.network, site.rules.origins, site.rules.limits_routes)
-        site = replace(site, account=self._accounts[who])
+        site = replace(site, account=self._account(who))
         async with site.account.turn(site.profile.pace), AsyncExitStack() as stack:
             solitary = site.surface in SOLITARY
             if site.profile.sign_out or solitary:
@@ -96,7 +96,7 @@ class Pool:
                     await (self._idle.pop(0)[1] if kept else session).surface.close()
 
     def refuse(self, site: Site, credentials: tuple[str, ...]) -> None:
-        self._accounts[_who(site, credentials)].refuse()
+        self._account(_who(site, credentials)).refuse()
 
     async def forget(self, app: str, engine: EngineChoice | None = None) -> None:
         """Close an app's warm sessions and forget its refusals, or only close those of one engine."""
@@ -106,6 +106,11 @@ class Pool:
         self._idle = [(key, session) for key, session in self._idle if session not in closing]
         for session in closing:
             await session.surface.close()
+
+    def _account(self, who: Key) -> Account:
+        if who not in self._accounts:
+            self._accounts[who] = self.new_account(who)
+        return self._accounts[who]
 
     def _take(self, key: Key) -> Session | None:
         for index in reversed(range(len(self._idle))):

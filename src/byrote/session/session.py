@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import Literal, cast
@@ -214,7 +215,7 @@ class Session:
         secrets = self.site.secrets
         if not secrets.is_code(name):
             return secrets.get(name)
-        code = await secrets.code(name, self.site.state_dir)
+        code = await secrets.code(name, partial(self.site.account.take_code, self.site.state_dir))
         self.redactor.add_secret(name, code)
         return code
 

@@ -33,8 +33,18 @@ class Leases:
 
     def take(self, name: str, holder: str) -> "Lease | str":
         """The lease, or else who has it."""
-        database, token = self._database, secrets.token_hex(16)
-        mine = {"token": token, "holder": holder, "expires": self._expiry}
+        if (other := self._take(name, token := secrets.token_hex(16), holder, self._expiry)) is not None:
+            return other
+        self._tokens.add(token)
+        is_mine = (leases.c.name == name) & (leases.c.token == token)
+        return Lease(self._database, is_mine, self._expiry, lambda: self._tokens.discard(token))
+
+    def mark(self, name: str, seconds: float) -> bool:
+        """Hold a name for a fixed time, whatever becomes of this process. False if it is held already."""
+        return self._take(name, secrets.token_hex(16), "", self._database.now + seconds) is None
+
+    def _take(self, name: str, token: str, holder: str, expires: ColumnElement[float]) -> str | None:
+        database, mine = self._database, {"token": token, "holder": holder, "expires": expires}
         take = database.insert(leases).values(name=name, **mine)
         take = take.on_conflict_do_update(
             index_elements=["name"], set_=mine, where=leases.c.expires < database.now
@@ -42,11 +52,7 @@ class Leases:
         with database.transaction() as connection:
             connection.execute(take)  # which locks the row, whether or not it changes it
             now = connection.execute(leases.select().where(leases.c.name == name)).one()
-        if now.token != token:
-            return str(now.holder)
-        self._tokens.add(token)
-        is_mine = (leases.c.name == name) & (leases.c.token == token)
-        return Lease(database, is_mine, self._expiry, lambda: self._tokens.discard(token))
+        return None if now.token == token else str(now.holder)
 
     def is_held(self, name: str) -> bool:
         held = select(1).where(leases.c.name == name, leases.c.expires >= self._database.now)

@@ -10,6 +10,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from byrote.errors import ByroteError, SetupError
 from byrote.service.fleet import callbacks, upkeep
+from byrote.service.fleet.accounts import SharedAccount
 from byrote.service.fleet.attempt import log
 from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.queues import CHORES
@@ -27,7 +28,10 @@ async def joined(hub: Hub, takes_runs: bool) -> AsyncIterator[None]:
     worker = Worker(hub, watchdog.id)
     callbacks.define(hub)
     async with AsyncExitStack() as stack:
-        if not hub.database.is_shared:
+        if leases := hub.ledger.leases:
+            vault, pool = hub.database.vault, hub.workspace.replayer.pool
+            pool.new_account = lambda who: SharedAccount(leases, vault.fingerprint(*who))
+        else:
             _be_alone(hub, stack)
         watchdog.join()
         stack.callback(_logged, watchdog.leave)

@@ -13,7 +13,7 @@ from byrote.guard.gate import BLOCKED
 from byrote.replay.report import commits_of
 from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.run import OPEN, Run
-from byrote.store.tables import artifacts, runs, writes
+from byrote.store.tables import artifacts, leases, runs, workers, writes
 
 _BATCH = 500
 
@@ -65,6 +65,9 @@ def prune(hub: Hub) -> None:
             ids = list(connection.scalars(query.limit(_BATCH)))
             connection.execute(artifacts.delete().where(artifacts.c.run_id.in_(ids)))
             connection.execute(runs.delete().where(runs.c.id.in_(ids)))
+    with hub.database.transaction() as connection:
+        for table in (leases, workers):
+            connection.execute(table.delete().where(table.c.expires < hub.database.now - 3600))
     hub.revisions.prune()
     before = (datetime.now(UTC) - timedelta(days=1)).isoformat()
     while done := DBOS.list_workflows(

@@ -36,9 +36,8 @@ class Watchdog:
             connection.execute(add.on_conflict_do_update(index_elements=["id"], set_=alive))
 
     def leave(self) -> None:
-        gone = (workers.c.id == self.id) | (workers.c.expires < self._database.now)
         with self._database.transaction() as connection:
-            connection.execute(workers.delete().where(gone))
+            connection.execute(workers.delete().where(workers.c.id == self.id))
 
     def recover(self) -> None:
         # In this order, since a process is listed before it takes anything.
