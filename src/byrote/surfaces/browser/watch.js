@@ -117,14 +117,23 @@ after(Element.prototype, "attachShadow", (host, _, root) => {
   shadows.set(host, root);
   touch();
 });
-after(XMLHttpRequest.prototype, "send", blameTimer);
-after(window, "fetch", async (_, given, answer) => {
+// The network reports a request a moment after it is made, and the page must not look quiet until then.
+function requested() {
+  const request = { began: now() };
+  const done = () => timers.delete(request) && wake();
   blameTimer();
-  // The network reports a request a moment after it is made, and the page must not look quiet until then.
-  const done = () => timers.delete(answer) && wake();
-  timers.set(answer, { began: now() });
-  answer.then(done, done);
+  timers.set(request, request);
   AbortSignal.timeout(250).onabort = done;
+  return done;
+}
+
+after(XMLHttpRequest.prototype, "send", (request) => {
+  if (request.readyState === request.DONE) blameTimer();
+  else apply(addEventListener, request, ["loadend", requested()]);
+});
+after(window, "fetch", async (_, given, answer) => {
+  const done = requested();
+  answer.then(done, done);
   try {
     // A body that nobody reads never finishes loading.
     await (await answer).clone().body?.pipeTo(new WritableStream());
