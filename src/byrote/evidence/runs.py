@@ -1,22 +1,26 @@
 """Run records on disk: one file a run, in one folder a day."""
 
+import heapq
 import json
 import os
 import re
 import shutil
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from byrote.errors import UsageError
 from byrote.evidence.log import RunLog
 from byrote.evidence.records import FORMAT, Event, Run, RunKind, RunSummary
 from byrote.guard.private import private_dir, write_private
 from byrote.guard.redact import Redactor
+
+if TYPE_CHECKING:
+    from byrote.evidence.artifacts import Artifacts
 
 # Day, time and microsecond in UTC, then chance and the name's tag.
 # No part is long enough to be masked as an account number.
@@ -27,7 +31,11 @@ _SUFFIX = ".jsonl"
 
 
 class RunStore:
-    def __init__(self, directory: Path, keep_days: int = 30) -> None:
+    def __init__(
+        self, directory: Path, keep_days: int = 30, served: Callable[[], "Artifacts | None"] = lambda: None
+    ) -> None:
+        """`served` gives the records of the workspace's service, which are read along with these."""
+        self._served = served
         self._directory = directory
         self._keep = timedelta(days=keep_days)
         self._today = directory
@@ -44,9 +52,11 @@ class RunStore:
 
     def load(self, run_id: str) -> Run:
         path = self._directory / run_id[:8] / (run_id + _SUFFIX)
-        if not (re.fullmatch(RUN_ID, run_id) and path.is_file() and (run := _read(path))):
-            raise UsageError("UNKNOWN_RUN", f"There is no record of run {run_id!r}. See `byrote runs`.")
-        return run
+        if re.fullmatch(RUN_ID, run_id):
+            run = _read(path) if path.is_file() else (served := self._served()) and served.last_record(run_id)
+            if run:
+                return run
+        raise UsageError("UNKNOWN_RUN", f"There is no record of run {run_id!r}. See `byrote runs`.")
 
     def prune(self) -> None:
         """Delete the days that are past keeping."""
@@ -60,15 +70,20 @@ class RunStore:
             (day for day in self._directory.glob("*") if _DAY.fullmatch(day.name)), reverse=True
         )
 
-    def _newest_first(self, name: str | None) -> Iterator[RunSummary]:
+    def _newest_first(self, name: str | None) -> Iterator[Run]:
         ending = _SUFFIX if name is None else _tag(name) + _SUFFIX
         for day in self._days():
             for file in sorted(os.listdir(day), reverse=True):  # noqa: PTH208 - Paths sort slowly
                 if file.endswith(ending) and (run := _read(day / file, name)):
-                    yield RunSummary(**{field: getattr(run, field) for field in RunSummary.model_fields})
+                    yield run
 
     def list(self, limit: int, name: str | None = None) -> list[RunSummary]:
-        return list(islice(self._newest_first(name), max(0, limit)))
+        limit, served = max(0, limit), self._served()
+        sources = self._newest_first(name), served.newest(limit, name) if served else ()
+        newest = islice(heapq.merge(*sources, key=lambda run: run.run_id, reverse=True), limit)
+        return [
+            RunSummary(**{field: getattr(run, field) for field in RunSummary.model_fields}) for run in newest
+        ]
 
 
 def new_run_id(name: str) -> str:

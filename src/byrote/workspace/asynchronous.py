@@ -20,6 +20,7 @@ from byrote.workspace.operators import HandoffChoice, Operators
 
 if TYPE_CHECKING:
     from byrote.batch.run import Manner, Summary
+    from byrote.evidence.artifacts import Artifacts
     from byrote.ledger.ledger import UnsettledWrite
     from byrote.teach.explore.chart import Chart
     from byrote.teach.saving import Saved
@@ -38,10 +39,17 @@ class AsyncWorkspace:
     def __init__(self, path: str | Path | None = None, *, headed: bool = False, keep_days: int = 30) -> None:
         self.root = workspace_root(path)
         self.library = Library(self.root)
-        self.runs = RunStore(self.root / STATE / "runs", keep_days)
+        self.runs = RunStore(self.root / STATE / "runs", keep_days, self._served_records)
         self.replayer = Replayer(self.root / STATE, Pool(headed), self.runs)
         self.drives: list[AsyncDrive] = []
         self.operators = Operators()
+
+    def _served_records(self) -> "Artifacts | None":
+        if not self.replayer.has_ledger:
+            return None
+        from byrote.evidence.artifacts import Artifacts
+
+        return Artifacts(self.replayer.ledger.database)
 
     async def __aenter__(self) -> Self:
         return self

@@ -14,10 +14,9 @@ from pydantic import BaseModel, Field
 from byrote import evidence
 from byrote.capability.schema import Slug
 from byrote.errors import UsageError
-from byrote.evidence.runs import RUN_ID, run_of
+from byrote.evidence.runs import RUN_ID
 from byrote.evidence.walkthrough import walkthrough
 from byrote.service.api.access import Name, Service, Who
-from byrote.service.fleet.attempt import FILE, RECORD
 from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.run import Run, RunStatus, RunView
 from byrote.service.intake import Start, seen_by
@@ -105,16 +104,15 @@ async def cancel_run(run_id: Name, caller: Who, service: Service, wait: Wait = 0
 
 @router.get("/runs/{run_id}/evidence")
 def get_evidence(run_id: Name, caller: Who, service: Service) -> Evidence:
-    return Evidence(records=_records(service.hub, service.run(caller, run_id)))
+    return Evidence(records=service.hub.runs.artifacts.records(service.run(caller, run_id).id))
 
 
 @router.get("/runs/{run_id}/walkthrough", response_class=HTMLResponse)
 def get_walkthrough(run_id: Name, caller: Who, service: Service) -> str:
     """The last attempt, as one page."""
-    own = [each for each in _records(service.hub, service.run(caller, run_id)) if each.run_id == run_id]
-    if not own:
+    if not (record := service.hub.runs.artifacts.last_record(service.run(caller, run_id).id)):
         raise UsageError("UNKNOWN_RECORD", "No worker has recorded anything of this run.")
-    return walkthrough(own[-1])
+    return walkthrough(record)
 
 
 @router.get(
@@ -124,12 +122,10 @@ def get_walkthrough(run_id: Name, caller: Who, service: Service) -> str:
 )
 def get_file(run_id: Name, output: Name, caller: Who, service: Service) -> Response:
     """A file that the run fetched from the app."""
-    for name, content in service.hub.runs.artifacts(
-        service.run(caller, run_id).id, f"{FILE}{output}/"
-    ).items():
-        saved_as = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name.partition('/')[2])}"}
-        return Response(content, headers=saved_as, media_type="application/octet-stream")
-    raise UsageError("UNKNOWN_FILE", f"The run has no file for an output named {output!r}.")
+    if not (file := service.hub.runs.artifacts.file(service.run(caller, run_id).id, output)):
+        raise UsageError("UNKNOWN_FILE", f"The run has no file for an output named {output!r}.")
+    saved_as = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(file[0])}"}
+    return Response(file[1], headers=saved_as, media_type="application/octet-stream")
 
 
 async def _events(hub: Hub, run: Run, sent: int) -> AsyncIterator[bytes]:
@@ -141,10 +137,3 @@ async def _events(hub: Hub, run: Run, sent: int) -> AsyncIterator[bytes]:
         sent = max(sent, len(now.phases))
         if not now.is_open:
             yield format_sse_event(event="result", data_str=now.view().model_dump_json())
-
-
-def _records(hub: Hub, run: Run) -> list[evidence.Run]:
-    kept = hub.runs.artifacts(run.id, RECORD)
-    return [
-        record for name, lines in kept.items() if (record := run_of(name.split()[-1], lines.splitlines()))
-    ]

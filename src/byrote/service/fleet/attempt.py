@@ -12,6 +12,7 @@ from byrote.capability.library import Plan
 from byrote.capability.result import Result, StepReport
 from byrote.errors import ByroteError, SetupError, Stop
 from byrote.evidence import RunKind, RunLog
+from byrote.evidence.artifacts import file_name, record_name
 from byrote.evidence.runs import new_run_id
 from byrote.guard.gate import ApprovalRequest
 from byrote.guard.redact import Redactor
@@ -20,7 +21,6 @@ from byrote.replay.replayer import Call, Options
 from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.run import Need, Run, phase
 
-RECORD, FILE = "record ", "file "  # how the names of a run's artifacts begin
 _UNAPPROVED = "AWAITS_APPROVAL"
 _PASSING = ("DATABASE", "CLAIM_LOST")  # the worker's trouble, not the run's
 _MOST_ATTEMPTS = 10
@@ -149,7 +149,7 @@ class Attempt:
     def _open_record(self, kind: RunKind, name: str, redactor: Redactor, discreet: bool) -> RunLog:
         """The first is the run's own. Any others are of the capabilities that it calls."""
         id = new_run_id(name) if self._records else self.run.id
-        self._records[artifact := f"{RECORD}{self.run.attempt:02} {len(self._records):03} {id}"] = b""
+        self._records[artifact := record_name(self.run.attempt, len(self._records), id)] = b""
         return RunLog(id, partial(self._record, artifact), kind, name, redactor, discreet)
 
     def _record(self, artifact: str, lines: bytes, replace: bool) -> None:
@@ -164,7 +164,7 @@ class Attempt:
             if output.type == "file" and outputs.get(name):
                 path, outputs[name] = Path(outputs[name]), None
                 if path.is_relative_to(downloads) and path.exists():  # not if an earlier attempt fetched it
-                    self._unsaved[f"{FILE}{name}/{path.name}"] = path.read_bytes()
+                    self._unsaved[file_name(name, path.name)] = path.read_bytes()
                     outputs[name] = f"/v1/runs/{self.run.id}/files/{name}"
                     path.unlink()
         return result.model_copy(update={"outputs": outputs})

@@ -10,11 +10,12 @@ from sqlalchemy import ColumnElement, Row, select
 
 from byrote.capability.result import Result
 from byrote.errors import Stop, UsageError
+from byrote.evidence.artifacts import Artifacts
 from byrote.service.fleet.queues import CALLBACK, RUN, Queues
 from byrote.service.fleet.run import OPEN, Need, Order, Run, phase
 from byrote.service.fleet.signals import Change, Signals
 from byrote.store.database import Database
-from byrote.store.tables import artifacts, runs, tallies, workers
+from byrote.store.tables import runs, tallies, workers
 
 CANCELLED = Stop("CANCELLED", "The run was cancelled. Nothing was written.")
 _COLUMNS = [each.name for each in fields(Run) if each.name not in ("order", "result")]
@@ -29,6 +30,7 @@ class Runs:
     def __init__(self, database: Database, signals: Signals, queues: Queues) -> None:
         self._database, self._signals, self._queues = database, signals, queues
         self._vault = database.vault
+        self.artifacts = Artifacts(database)
 
     def find(self, *conditions: ColumnElement[bool], limit: int = 1) -> list[Run]:
         """Newest first."""
@@ -43,14 +45,6 @@ class Runs:
 
     def awaiting_approval(self, *conditions: ColumnElement[bool], limit: int = 200) -> list[Run]:
         return self.find(_AWAITS_APPROVAL, *conditions, limit=limit)
-
-    def artifacts(self, id: str, prefix: str) -> dict[str, bytes]:
-        query = artifacts.select().where(
-            artifacts.c.run_id == id, artifacts.c.name.startswith(prefix, autoescape=True)
-        )
-        with self._database.reading() as connection:
-            rows = connection.execute(query.order_by(artifacts.c.name)).all()
-        return {row.name: self._vault.open(row.content, f"{row.name} of {id}") for row in rows}
 
     # What callers do
 
@@ -128,7 +122,7 @@ class Runs:
         """A run that needs approval leaves its worker, and its place among the app's sessions."""
         values = {"status": "waiting" if need else "running", "waiting_for": need, "phases": phases}
         with self._signals.change() as change:
-            self._keep(change, run, kept)
+            self.artifacts.keep(change.connection, run.id, kept)
             self._update(change, run, _held(run), values | ({"worker": None} if need == "approval" else {}))
             if need == "approval":
                 self._end(change, run, _AWAITS_APPROVAL & runs.c.cancelled, run.stopped(CANCELLED), phases)
@@ -137,7 +131,7 @@ class Runs:
         self, run: Run, result: Result, phases: list[dict[str, Any]], kept: Mapping[str, bytes]
     ) -> bool:
         with self._signals.change() as change:
-            self._keep(change, run, kept)
+            self.artifacts.keep(change.connection, run.id, kept)
             return self._end(change, run, _held(run), result, phases)
 
     def _due(self, id: str, round: int) -> ColumnElement[bool]:
@@ -153,15 +147,6 @@ class Runs:
         changed = change.connection.execute(runs.update().where(runs.c.id == run.id, when), values).rowcount
         change.topics += [f"run {run.id}"] * changed
         return changed == 1
-
-    def _keep(self, change: Change, run: Run, kept: Mapping[str, bytes]) -> None:
-        add = self._database.insert(artifacts)
-        add = add.on_conflict_do_update(
-            index_elements=["run_id", "name"], set_={"content": add.excluded.content}
-        )
-        for name, content in kept.items():
-            sealed = self._vault.seal(content, f"{name} of {run.id}")
-            change.connection.execute(add, {"run_id": run.id, "name": name, "content": sealed})
 
     def _end(
         self,
