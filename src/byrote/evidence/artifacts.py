@@ -1,4 +1,4 @@
-"""What a service's runs leave: records and fetched files. They are sealed in the database, for any machine."""
+"""What a service's runs leave: records and fetched files, sealed in the database."""
 
 from collections.abc import Mapping
 
