@@ -46,7 +46,7 @@ class RealApp:
         return [tuple(row or [""]) for row in csv.reader(io.StringIO(output))]
 
 
-def _free_port():
+def free_port():
     """Below the range that the system hands out, so that no other test takes it before the app binds it."""
     while True:
         with socket.socket() as probe, suppress(OSError):
@@ -59,7 +59,7 @@ def running(name):
     """A private, freshly seeded copy of the application."""
     if os.environ.get("CI") != "true" and not is_root_on_debian_12():
         pytest.skip(f"{name} is installed from Debian 12's packages, which needs root on Debian 12")
-    port = _free_port()
+    port = free_port()
     with tempfile.TemporaryDirectory(prefix=f"{name}-") as folder:
         state, log = Path(folder, "state"), Path(folder, "launcher.log")
         with log.open("wb") as output:

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what is missing, and says nothing when nothing is.
-# Usage: tools/setup.sh environment|browser
+# Usage: tools/setup.sh environment|browser|postgres
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -62,7 +62,13 @@ browser() {
     die "no browser was found or installed. Install Chrome, Edge or Chromium, then run this again."
 }
 
+postgres() {
+  can_apt || die "PostgreSQL is missing. Install it, so that initdb is on the PATH or under /usr/lib/postgresql."
+  apt_update
+  apt_install postgresql
+}
+
 case ${1:-} in
-  environment | browser) "$1" ;;
-  *) die "usage: $0 environment|browser" ;;
+  environment | browser | postgres) "$1" ;;
+  *) die "usage: $0 environment|browser|postgres" ;;
 esac

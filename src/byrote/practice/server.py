@@ -78,18 +78,21 @@ class PracticeApp:
     def clear_faults(self) -> None:
         self._faults.clear()
 
-    def _run(self, listener: socket.socket) -> None:
-        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            runner.run(self._serve(listener))
-
-    async def _serve(self, listener: socket.socket) -> None:
+    def application(self) -> web.Application:
         app = web.Application()
         for tenant, office in self._offices.items():
             app.router.add_route("*", f"/{tenant}/{{route:[a-z]*}}", office.handle)
         app.router.add_route("*", "/_control/faults", self._control_faults)
         app.router.add_get("/_control/bank/{tenant}", self._control_bank)
         app.router.add_get("/{tenant:[a-z]*}", self._to_tenant)
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
+        return app
+
+    def _run(self, listener: socket.socket) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(self._serve(listener))
+
+    async def _serve(self, listener: socket.socket) -> None:
+        runner = web.AppRunner(self.application(), access_log=None, shutdown_timeout=0.05)
         await runner.setup()
         await web.SockSite(runner, listener).start()
         await self._stop.wait()

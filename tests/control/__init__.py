@@ -1,0 +1,1 @@
+"""Runs this checkout's service for real. `tools/control` and the recipes in tests/features share it."""

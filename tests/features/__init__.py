@@ -1,0 +1,1 @@
+"""Recipes: one for each outward behaviour of the service. See docs/proving.md."""
