@@ -132,3 +132,35 @@ api_keys = Table(
     Column("created", Double, nullable=False),
     Column("expires", Double),  # set once a newer key has its name
 )
+
+# Automations
+
+firings = Table(
+    "firings",
+    metadata,
+    Column("id", Text, primary_key=True),  # sorts by age
+    Column("automation", Text, nullable=False),
+    Column("key", Text, nullable=False, unique=True),  # a keyed hash of the tick, delivery or request
+    Column("trigger", Text, nullable=False),
+    Column("by", Text),
+    Column("revision", Text, nullable=False),
+    Column("event", LargeBinary, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("attempt", Integer, nullable=False),
+    Column("worker", Text),
+    Column("journal", LargeBinary, nullable=False),
+    Column("notice", Text),  # pending, delivered or failed
+    Column("created", Double, nullable=False),
+    Column("finished", Double),
+    Index("firings_by_automation", "automation", "id"),
+    Index("firings_by_status", "status", "automation"),
+)
+
+# An automation's whole key-value store.
+states = Table(
+    "states",
+    metadata,
+    Column("automation", Text, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+    Column("changed", Double, nullable=False),
+)

@@ -48,6 +48,27 @@ def upgrade() -> None:
         PrimaryKeyConstraint("id"),
     )
     op.create_table(
+        "firings",
+        Column("id", Text, nullable=False),
+        Column("automation", Text, nullable=False),
+        Column("key", Text, nullable=False),
+        Column("trigger", Text, nullable=False),
+        Column("by", Text),
+        Column("revision", Text, nullable=False),
+        Column("event", LargeBinary, nullable=False),
+        Column("status", Text, nullable=False),
+        Column("attempt", Integer, nullable=False),
+        Column("worker", Text),
+        Column("journal", LargeBinary, nullable=False),
+        Column("notice", Text),
+        Column("created", Double, nullable=False),
+        Column("finished", Double),
+        PrimaryKeyConstraint("id"),
+        UniqueConstraint("key"),
+    )
+    op.create_index("firings_by_automation", "firings", ["automation", "id"])
+    op.create_index("firings_by_status", "firings", ["status", "automation"])
+    op.create_table(
         "leases",
         Column("name", Text, nullable=False),
         Column("token", Text, nullable=False),
@@ -94,6 +115,13 @@ def upgrade() -> None:
     op.create_index("runs_by_capability", "runs", ["capability", "id"])
     op.create_index("runs_by_fingerprint", "runs", ["fingerprint"])
     op.create_index("runs_by_status", "runs", ["status", "id"])
+    op.create_table(
+        "states",
+        Column("automation", Text, nullable=False),
+        Column("content", LargeBinary, nullable=False),
+        Column("changed", Double, nullable=False),
+        PrimaryKeyConstraint("automation"),
+    )
     op.create_table(
         "tallies",
         Column("day", Text, nullable=False),
