@@ -109,7 +109,7 @@ def _step_lines(number: int, step: Act | Read) -> Iterator[str]:
             notes.append(f"only if the fields of steps {_numbers(step.holds)} still hold their values")
         notes += [f"sends, once: {_brief(kind)}" for kind in step.writes]
         notes += [f"confirmed when {shown}" for shown in step.then[:1]]
-        notes.append("only brings up the review page" if step.reviews else _read_back_text(step.read_back))
+        notes.append("only prepares the next write" if step.reviews else _read_back_text(step.read_back))
     yield from (f"      {note}" for note in notes)
 
 

@@ -65,9 +65,7 @@ class Act(Strict):
     )
     then: tuple[Shown, ...] = Field((), description="What the screen showed once the write was made.")
     read_back: ReadBack | None = None
-    reviews: bool = Field(
-        False, description="It only brings up the page on which the next write is confirmed."
-    )
+    reviews: bool = Field(False, description="It only prepares the next write, which confirms or saves it.")
     optional: bool = Field(False, description="Skipped when its target does not appear.")
     reveals: bool = Field(False, description="It only opens a menu, so is skipped when that is open.")
     keep_focus: bool = Field(False, description="The next step needs the field's suggestions open.")

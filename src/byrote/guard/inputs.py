@@ -55,6 +55,8 @@ def why_it_may_write(request: Request, node: Node) -> str | None:
         return "the screen asks for a confirmation"
     if choice := _choice(request, node):
         return f'it chooses "{choice}"' if worded_to_write(choice) else None
+    if action == "Enter" and not sent and node is node.cell:  # it opens that row
+        return None
     pauses = not sent and any(_PAUSES.search(each.name) for each in page.nodes)
     if pauses or signs_in(title) or _is_for_looking(page, sent):
         return None

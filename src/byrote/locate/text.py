@@ -1,5 +1,8 @@
 """The whole text of a value, which a page may draw in pieces."""
 
+from collections.abc import Iterable
+
+from byrote.errors import Stop
 from byrote.screen.labels import is_label
 from byrote.screen.model import Node
 from byrote.screen.words import has_digit
@@ -8,8 +11,18 @@ _AMOUNTS = ("integer", "decimal", "money")
 _SIDES = frozenset({"CR", "DR", "DB"})
 
 
+def require_current(cells: Iterable[Node | None]) -> None:
+    if any(cell and "@outdated" in cell.attrs for cell in cells):
+        raise Stop(
+            "OLD_VALUE",
+            "The program has not reported this table's text anew since the write, so it may be out of date. "
+            "Read it in a window that opens after the write, or in a task of its own.",
+        )
+
+
 def text_at(node: Node, kind: str) -> str:
     """An amount is read with the pieces beside it, so that a sign outside its link is not lost."""
+    require_current([node])
     if node.value is not None:
         return node.text
     if node.cell and not node.label:

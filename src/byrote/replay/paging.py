@@ -22,6 +22,7 @@ from byrote.locate.lists import (
 )
 from byrote.locate.rows import OUT_OF_VIEW, find_column, lacks_columns
 from byrote.locate.target import Found, Missing
+from byrote.locate.text import require_current
 from byrote.replay.checkpoint import not_found, wrong_record
 from byrote.replay.sequel import Sequel
 from byrote.screen.model import Node, Table
@@ -235,6 +236,7 @@ async def read_table(player: "Player", step: Read, output: Output) -> list[dict[
             player.session.witness.answering("EMPTY", "")
             break
         player.session.witness.using(step, table, context)
+        require_current(cell for row in table.rows for cell in row.cells)
         if lacks_columns(table, headings, target, context):
             await walk.across(table)
             continue

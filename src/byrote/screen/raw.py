@@ -24,6 +24,7 @@ Attributes are those in `ATTRIBUTES` that the element has, as written, and these
 | `@revealed` | It shows only while the pointer is over its table row, so it is no part of a cell's text |
 | `@block`, `@inline` | It is laid out otherwise than its tag would be (flex and grid items are blocks) |
 | `@bold` | A table cell drawn in bold |
+| `@outdated` | A table cell whose text is from before a write, and may no longer be what is drawn |
 | `@scroll` | It scrolls. The value holds `up`, `down`, `left`, `right` for each way that has more |
 | `@size` | A canvas's or a large image's size in pixels, as `400x300` |
 | `@modal` | An open modal dialog |

@@ -49,7 +49,9 @@ class Screen:
     @cached_property
     def content(self) -> int:
         """Equal for two screens that show the same things."""
-        return hash(tuple((node.role, node.name, node.value) for node in self.nodes))
+        rows = (row for page in self.pages for table in page.tables for row in table.rows)
+        selected = tuple(row.start for row in rows if row.attrs.get("aria-selected") == "true")
+        return hash((tuple((node.role, node.name, node.value) for node in self.nodes), selected))
 
     @cached_property
     def texts(self) -> frozenset[str]:

@@ -17,6 +17,7 @@ from byrote.screen.words import COMMITS, has_digit, meaning, says
 from byrote.teach.compile import Compiler
 from byrote.teach.compile_read_back import ReadBackFinder, example_of
 from byrote.teach.journal import Acted, Taught
+from byrote.teach.unsaved import awaits_saving
 
 _ASKS = re.compile(r"\b(confirm\w*|(p?re)view|verify|check|sure|yes)\b", re.I)
 _DONE = re.compile(r"\b(saved|created|added|posted|updated|deleted|recorded|stored|success\w*)\b", re.I)
@@ -34,8 +35,9 @@ class WriteCompiler:
         assert isinstance(entry, Acted)
         self._entry = entry
         self._confirmed_by = _confirming_write(task, index)
+        self.is_a_preliminary = _is_a_preliminary(task, index)
         writes = [(i, e) for i, e in enumerate(task[: index + 1]) if _writes(e)]
-        start = max((i + 1 for i, _ in writes[:-1] if not _confirming_write(task, i)), default=0)
+        start = max((i + 1 for i, _ in writes[:-1] if not _is_a_preliminary(task, i)), default=0)
         self._forms = {e.node.page.document.id for i, e in writes if i >= start and e.node}
         numbered = list(enumerate(task))[start : index + 1]
         self._entries = [(i, e) for i, e in numbered if isinstance(e, Acted) and self._is_written(e)]
@@ -53,11 +55,11 @@ class WriteCompiler:
         step = self._compiler.steps[self._index]
         assert isinstance(step, Act)
         writes = tuple(kind_of(r, self._keyed, False, self._carried(r)) for r in self._entry.writes)
-        update = {"writes": writes, "then": self._confirmation(), "reviews": bool(self._confirmed_by)}
+        update = {"writes": writes, "then": self._confirmation(), "reviews": self.is_a_preliminary}
         return step.model_copy(update=update | {"given": (*step.given, *self._under_review(step))})
 
     def read_backs(self) -> list[ReadBack]:
-        return [] if self._confirmed_by else self._finder.read_backs()
+        return [] if self.is_a_preliminary else self._finder.read_backs()
 
     def from_outputs(self, name: str, outputs: dict[str, Any]) -> ReadBack | None:
         return self._finder.from_outputs(name, outputs)
@@ -169,6 +171,10 @@ class WriteCompiler:
 
 def _writes(entry: Taught) -> bool:
     return isinstance(entry, Acted) and entry.effect == "write"
+
+
+def _is_a_preliminary(task: list[Taught], index: int) -> bool:
+    return bool(_confirming_write(task, index)) or awaits_saving(task, index)
 
 
 def _confirming_write(task: list[Taught], index: int) -> Acted | None:

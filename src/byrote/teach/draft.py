@@ -19,6 +19,7 @@ from byrote.teach.journal import Journal, Reading
 from byrote.teach.placing import place, start_of, with_screens
 from byrote.teach.route import Route
 from byrote.teach.scrubbing import in_general, require_no_secret_in_url, without_secrets
+from byrote.teach.unsaved import require_saved
 
 
 @dataclass
@@ -53,6 +54,7 @@ def draft_of(drive: Drive, route: Route, library: Library, name: str, descriptio
         return Compiler(replace(drive.journal, context=context), route, drive.formats)
 
     require_no_secret_in_url(drive)
+    require_saved(route.task)
     journal, compiler_at = drive.journal, cache(compiled_at)
     profile, base_url = place(
         library, drive.session.site, journal, lambda url: compiler_at(url).plain_steps(route.sign_in)

@@ -45,7 +45,7 @@ class Progress:
         self.steps += 1
         self._screens.add(before.content)
         self.url_unchanged = _urls(before) == _urls(after)
-        self.screen_unchanged = before.content == after.content
+        self.screen_unchanged = before.content == after.content and _disabled(before) == _disabled(after)
         self.steps_with_nothing_new = self.steps_with_nothing_new + 1 if after.content in self._screens else 0
         self._screens.add(after.content)
         self.times_repeated = self._actions[action, before.content]
@@ -76,6 +76,10 @@ class Progress:
             "loop_suspected": "This looks like a loop.",
         }
         return [remark for flag, remark in remarks.items() if flags[flag]]
+
+
+def _disabled(screen: Screen) -> list[bool]:
+    return [node.disabled for page in screen.pages for node in page.controls]
 
 
 def _urls(screen: Screen) -> list[str]:

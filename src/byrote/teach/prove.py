@@ -245,9 +245,9 @@ class Prover:
             if await self._shows_the_write(draft, read_back):
                 self._proof.append(f"The write of step {number} was read back.")
                 return draft.with_step(number, read_back=read_back)
-        self._cautions.append(
-            f"The write of step {number} has no read-back. To add one, reopen the record after teaching it."
-        )
+        if not write.is_a_preliminary:
+            advice = "To add one, reopen the record after teaching it."
+            self._cautions.append(f"The write of step {number} has no read-back. {advice}")
         return draft
 
     async def _shows_the_write(self, draft: Draft, read_back: ReadBack) -> bool:

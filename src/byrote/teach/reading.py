@@ -10,6 +10,7 @@ from byrote.errors import UsageError
 from byrote.locate.example import Example
 from byrote.locate.grids import scroller_for, successor, unseen_sides
 from byrote.locate.template import ANY, escape, loosen
+from byrote.locate.text import require_current
 from byrote.locate.text import text_at as whole_text
 from byrote.screen.model import Node, Table
 from byrote.screen.tree import Screen
@@ -60,6 +61,7 @@ def table_output(table: Table, chosen: Mapping[str, ValueType]) -> Output:
 def table_value(table: Table, output: Output, formats: Formats) -> list[dict[str, Any]]:
     rows = []
     for row in table.rows:
+        require_current(row.cells)
         texts = {heading: cell.name for heading, cell in zip(table.headings, row.cells, strict=False) if cell}
         rows.append({h: read_cell(kind, texts.get(h, ""), formats) for h, kind in output.columns.items()})
     return rows

@@ -81,6 +81,8 @@ def _page_start(entries: list[Acted], index: int) -> int:
 def _did_nothing(entry: Taught) -> bool:
     if not isinstance(entry, Acted) or entry.verb not in ("click", "hover") or entry.effect == "write":
         return False
+    if (entry.node.row or entry.node).attrs.get("aria-selected") == "true" and entry.node.role != "tab":
+        return False  # the example's row was selected already, and another record's will not be
     unchanged = entry.screen.snapshot.documents == entry.after.snapshot.documents
     return unchanged and not (entry.requests or entry.dialogs or entry.works_unseen)
 
