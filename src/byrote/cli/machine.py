@@ -38,6 +38,9 @@ def doctor() -> Reply:
 @commands.command()
 def practice(
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = PRACTICE_PORT,
+    terminal_port: Annotated[
+        int | None, Option(min=0, max=65535, help="The green screen's. It is 3270, unless --port is given.")
+    ] = None,
     seed: Annotated[int, Option(help="The same seed gives the same records.")] = 0,
     members: Annotated[int, Option(min=1, max=100_000, help="How many members each tenant has.")] = 200,
     fault: Annotated[o.Many, Option(metavar="NAME", help="A fault that is to strike once.")] = None,
@@ -45,7 +48,9 @@ def practice(
     """Serve the practice app, a made-up credit union, until Ctrl-C."""
     from byrote import practice as made_up
 
-    app = made_up.PracticeApp(port, seed, members)
+    if terminal_port is None:
+        terminal_port = 3270 if port == PRACTICE_PORT else 0
+    app = made_up.PracticeApp(port, seed, members, terminal_port=terminal_port)
     for name in fault or ():
         app.fault(name)
     stopped = Event()
@@ -59,6 +64,7 @@ def practice(
             "status": "success",
             "url": app.url(),
             "tenants": urls,
+            "terminal_url": app.terminal_url(),
             "user": made_up.USER,
             "password": made_up.PASSWORD,
             "members": ordinary,
@@ -70,6 +76,7 @@ def practice(
         }
         facts = [
             *([f"Tenant {tenant}", url] for tenant, url in urls.items()),
+            ["Green screen", app.terminal_url()],
             ["Sign-in", f"{made_up.USER} / {made_up.PASSWORD}"],
             ["Members", ", ".join(ordinary)],
             ["Unknown member", made_up.UNKNOWN_MEMBER],

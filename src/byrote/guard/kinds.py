@@ -89,6 +89,12 @@ def goes_to(kind: str, request: Request, context: Context, any_record: bool = Fa
     if taught.method != request.method:
         return False
     found = Address(address(request.url.partition("#")[0], "", context.base_url).path)
+    if request.method == INPUT:  # its path is a screen's title, which a tenant may word otherwise
+        titles = (
+            own for usual, own in context.wording.items() if plain(usual) == plain(unquote(taught.path))
+        )
+        if plain("".join(found.path)) in map(plain, titles):
+            return True
     like = likeness(taught.path, found, context)
     return like == "same" or (any_record and like == "sibling")
 

@@ -13,7 +13,7 @@ from byrote.capability.profile import Limit, Policy, Restrictions
 from byrote.errors import Stop, UsageError
 from byrote.locate.template import names_in
 from byrote.screen.model import Node
-from byrote.screen.request import Request
+from byrote.screen.request import INPUT, Request
 from byrote.screen.schemes import PORTS, SURFACES, command_of, surface_of
 
 
@@ -74,6 +74,10 @@ class Rules:
         origin = origin_of(request.url)
         if origin not in self.origins:
             return f"{origin or 'its address'} is not an allowed origin"
+        # A key may be pressed without touching the control that names it.
+        untouchable = (pattern for layer in self._layers for pattern in layer.never_touch)
+        if request.method == INPUT and any(_fits(request.fields()[0][1], each) for each in untouchable):
+            return "the app's policy says never to touch it"
         if not self.limits_routes:
             return None
         parts = urlsplit(request.url)

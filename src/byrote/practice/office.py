@@ -174,7 +174,7 @@ class Office:
             return member
         if fault := self._strikes("slow_commit"):
             await asyncio.sleep(fault.seconds)
-        check = self._check_transfer if route == "transfer" else self._check_freeze
+        check = self.check_transfer if route == "transfer" else self._check_freeze
         write = "invalid" if self._strikes("validation") else check(member, fields)
         if isinstance(write, str):
             return self._page(route, member, session.token, fields, self._words[write])
@@ -191,7 +191,7 @@ class Office:
             "receipt", self._words[f"{route}_done"], member, {"reference": reference, **write.facts}
         )
 
-    def _check_transfer(self, member: Member, fields: Fields) -> Write | str:
+    def check_transfer(self, member: Member, fields: Fields) -> Write | str:
         """The write, or the key of the words that refuse it."""
         source, destination = _account(member, fields.get("src")), _account(member, fields.get("dst"))
         typed, memo = fields.get("amt", "").strip(), fields.get("memo", "")

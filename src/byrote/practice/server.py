@@ -4,6 +4,7 @@ import asyncio
 import json
 import socket
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
 from threading import Thread
@@ -12,6 +13,7 @@ from typing import Self
 from aiohttp import web
 
 from byrote.errors import SetupError, UsageError
+from byrote.practice import green
 from byrote.practice.bank import Bank
 from byrote.practice.faults import FAULTS, SLOW_SECONDS, Faults
 from byrote.practice.office import Office
@@ -32,9 +34,14 @@ class PracticeApp:
     """
 
     def __init__(
-        self, port: int = 0, seed: int = 0, members: int = 200, skins: Mapping[str, Skin] = SKINS
+        self,
+        port: int = 0,
+        seed: int = 0,
+        members: int = 200,
+        skins: Mapping[str, Skin] = SKINS,
+        terminal_port: int = 0,
     ) -> None:
-        self.port = port
+        self.port, self.terminal_port, self._skins = port, terminal_port, skins
         self._faults = Faults()
         self._offices = {
             tenant: Office(tenant, skin, Bank(f"{tenant}:{seed}", members), self._faults)
@@ -42,16 +49,13 @@ class PracticeApp:
         }
 
     def __enter__(self) -> Self:
-        try:
-            listener = socket.create_server((_HOST, self.port))
-        except (OSError, OverflowError) as error:
-            raise SetupError(
-                "PORT_UNAVAILABLE", f"Cannot listen on port {self.port}: {error}. Pick another."
-            ) from error
-        self.port = listener.getsockname()[1]
+        with ExitStack() as opened:
+            listeners = [opened.enter_context(_listen(port)) for port in (self.port, self.terminal_port)]
+            opened.pop_all()
+        self.port, self.terminal_port = (each.getsockname()[1] for each in listeners)
         self._stop = asyncio.Event()
         self._loop = asyncio.new_event_loop()
-        self._thread = Thread(target=self._run, args=(listener,), name="practice-app", daemon=True)
+        self._thread = Thread(target=self._run, args=listeners, name="practice-app", daemon=True)
         self._thread.start()
         return self
 
@@ -61,6 +65,9 @@ class PracticeApp:
 
     def url(self, tenant: str = "north") -> str:
         return f"http://{_HOST}:{self.port}/{tenant}/"
+
+    def terminal_url(self, tenant: str | None = None) -> str:
+        return f"tn3270://{_HOST}:{self.terminal_port}" + (f"?lu={tenant}" if tenant else "")
 
     def bank(self, tenant: str = "north") -> Bank:
         return self._offices[tenant].bank
@@ -87,15 +94,18 @@ class PracticeApp:
         app.router.add_get("/{tenant:[a-z]*}", self._to_tenant)
         return app
 
-    def _run(self, listener: socket.socket) -> None:
+    def _run(self, listener: socket.socket, terminals: socket.socket) -> None:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            runner.run(self._serve(listener))
+            runner.run(self._serve(listener, terminals))
 
-    async def _serve(self, listener: socket.socket) -> None:
+    async def _serve(self, listener: socket.socket, terminals: socket.socket) -> None:
         runner = web.AppRunner(self.application(), access_log=None, shutdown_timeout=0.05)
         await runner.setup()
         await web.SockSite(runner, listener).start()
+        tenants = {name: (self._skins[name], office) for name, office in self._offices.items()}
+        host = await asyncio.start_server(partial(green.serve, tenants, self._faults), sock=terminals)
         await self._stop.wait()
+        host.close()
         await runner.cleanup()
 
     async def _to_tenant(self, request: web.Request) -> web.Response:
@@ -126,3 +136,12 @@ class PracticeApp:
             "sign_ins": bank.sign_ins,
         }
         return web.json_response(truth, dumps=partial(json.dumps, default=str))
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((_HOST, port))
+    except (OSError, OverflowError) as error:
+        raise SetupError(
+            "PORT_UNAVAILABLE", f"Cannot listen on port {port}: {error}. Pick another."
+        ) from error

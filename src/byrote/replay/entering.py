@@ -1,11 +1,18 @@
 """Get a session to a capability's first step: from the page it is on, from the start, or by signing in."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from byrote.capability.steps import Act, Read
+from byrote.errors import Stop
+from byrote.guard.effects import action_writes
 from byrote.replay.player import Numbered, Player
 from byrote.replay.sequel import Sequel
 from byrote.replay.signing import SignIn
+from byrote.screen.request import Request
+from byrote.session.watch import Watch
+
+_MOST_UP = 6
 
 
 async def enter(player: Player, steps: Sequence[Numbered]) -> None:
@@ -56,5 +63,30 @@ async def _can_start_here(player: Player, steps: Sequence[Numbered], firsts: lis
     ):
         return False
     screen = await session.observe()
-    unsure = screen.snapshot.loading or screen.snapshot.presumed
-    return not unsure and any(player.is_ready(step, screen, exactly=True) for step in firsts)
+    for _ in range(_MOST_UP):
+        if screen.snapshot.loading or screen.snapshot.presumed:
+            break
+        if any(player.is_ready(step, screen, exactly=True) for step in firsts):
+            return True
+        if not await _went_up(player):
+            break
+        screen = session.screen
+    return False
+
+
+async def _went_up(player: Player) -> bool:
+    """Leave a screen by its own Exit or Menu key, where opening the app again means signing in again."""
+    session, before = player.session, player.session.screen
+    way = next((node for page in before.pages for node in page.controls if "@up" in node.attrs), None)
+    if way is None:
+        return False
+
+    def permit(request: Request) -> str:
+        carries_nothing = len(request.fields()) == 1 and not action_writes(way, way, request, False)
+        return "allow" if carries_nothing else "it could write"
+
+    with suppress(Stop):
+        await session.act("click", way, "", player.context, permit)
+        await Watch(session, player.meter.budget.step_seconds).look()
+        return session.screen.content != before.content
+    return False

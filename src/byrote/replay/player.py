@@ -277,7 +277,8 @@ class Player:
         sequel = self.race.sequel
         unchanged = sequel.before is not None and sequel.before.content == self.session.screen.content
         clicked = sequel.step is not None and sequel.step.do in ("click", "press", "navigate")
-        if self.race.stale and (self.from_old_page or (unchanged and clicked)):
+        stale = self.race.stale and (self.from_old_page or (unchanged and clicked))
+        if stale or (self.from_old_page and self.session.screen.snapshot.presumed):
             raise Stop("NO_EFFECT", "The last action loaded nothing, so the page may show an old value.")
 
     def _record(self, number: int, step: Act | Read, found: Found | None, started: float) -> None:

@@ -164,9 +164,9 @@ class _Builder:
         return tag, {}, next(self._handles), list(children)
 
     def _cell(self, pieces: list[Piece], tag: str = "td") -> Element:
-        if pieces and all(piece.text for piece in pieces):
-            return tag, {}, pieces[0].handle, [" ".join(piece.text for piece in pieces)]
-        return self._wrap(tag, (piece.content for piece in pieces))
+        if len(pieces) == 1 and pieces[0].text:
+            return tag, {}, pieces[0].handle, [pieces[0].text]
+        return self._wrap(tag, (("i", {}, p.handle, [f"{p.text} "]) if p.text else p.content for p in pieces))
 
     def table(self, headings: Line, rows: list[Cells]) -> Element:
         for row in rows:

@@ -152,6 +152,8 @@ def _node(node: Node, ref: Ref, mask: Mask, row_clicks: bool = False, group: str
         return f"[{ref(node)}{kind}] {name}".rstrip()
     kind = "password" if node.is_password else "file" if node.attrs.get("type") == "file" else node.role
     text = f'[{ref(node)} {kind} "{name}"'
+    if node.attrs.get("@key", name) != name:
+        text += f" {node.attrs['@key']}"
     if group:
         text += f' in "{mask(group)[:_LONGEST_GROUP]}"'
     if expanded := node.attrs.get("aria-expanded"):

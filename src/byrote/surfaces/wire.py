@@ -9,9 +9,9 @@ import aiohttp
 from aiohttp.client_proto import ResponseHandler
 from yarl import URL
 
-from byrote.errors import SetupError
 from byrote.screen.request import Request
 from byrote.surfaces.seam import Connection
+from byrote.surfaces.tls import tls_context
 
 MAX_BODY = 128 * 2**20  # after decompression
 _IDLE_SECONDS = 4  # under the five after which common servers close a kept-alive connection
@@ -55,7 +55,7 @@ class Wire:
     def __init__(self, connection: Connection, cookies: bool) -> None:
         self._connection = connection
         self._origins = [_origin(URL(origin)) for origin in connection.origins]
-        self._tls = _tls_context(connection)
+        self._tls = tls_context(connection) if connection.ca_file or connection.client_certificate else True
         self._jar = (
             aiohttp.CookieJar(unsafe=True, quote_cookie=False) if cookies else aiohttp.DummyCookieJar()
         )
@@ -147,21 +147,3 @@ def _reason(error: aiohttp.ClientError) -> str:
     if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ClientHttpProxyError):
         return "unreachable"
     return "dropped"
-
-
-def _tls_context(connection: Connection) -> ssl.SSLContext | bool:
-    if not (connection.ca_file or connection.client_certificate):
-        return True
-    context = ssl.create_default_context()
-    for path, load in (
-        (connection.ca_file, context.load_verify_locations),
-        (connection.client_certificate, context.load_cert_chain),
-    ):
-        try:
-            if path:
-                load(path)
-        except OSError as error:
-            raise SetupError(
-                "BAD_CERTIFICATE", f"Cannot load {path}: {error}. Name a PEM file in the app's profile."
-            ) from error
-    return context
