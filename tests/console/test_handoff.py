@@ -68,7 +68,7 @@ def test_a_webhook_is_told_and_the_wait_has_a_limit(lookup, attended, monkeypatc
     lookup.pages["/member"] = SURVEY
     with Site({"/hook": ""}) as hooks:
         monkeypatch.setenv("BYROTE_HANDOFF_WEBHOOK", hooks.url("/hook"))
-        monkeypatch.setenv("BYROTE_HANDOFF_WEBHOOK_SECRET", "whsec_c2VjcmV0")
+        monkeypatch.setenv("BYROTE_HANDOFF_WEBHOOK_SECRET", "whsec_" + "c2VjcmV0" * 4)
         attended.start(
             lookup.workspace.replay, lookup.name, {"member": "3400"}, budget={"handoff_seconds": "2"}
         )

@@ -2,11 +2,12 @@
 
 import json
 import os
-from datetime import UTC, datetime
 from uuid import uuid4
 
 import aiohttp
 
+from byrote.errors import ByroteError
+from byrote.guard.webhooks import private_address, signed_headers, signer
 from byrote.session.operator import Handoff
 
 _WITHIN = aiohttp.ClientTimeout(total=10)
@@ -25,27 +26,17 @@ async def notify(handoff: Handoff, link: str) -> None:
     }
     text = f"{appeal.capability} needs a person ({appeal.code}): {link}"
     body = json.dumps({"type": "handoff.requested", "text": text, "data": facts | {"link": link}})
+    headers = {"content-type": "application/json"}
     try:
-        headers = {"Content-Type": "application/json"} | _signature(body)
+        if secret := os.environ.get("BYROTE_HANDOFF_WEBHOOK_SECRET"):
+            headers = signed_headers(signer(secret), f"msg_{uuid4().hex}", body)
         async with (
             aiohttp.ClientSession(timeout=_WITHIN, raise_for_status=True) as client,
-            client.post(url, data=body, headers=headers, allow_redirects=False),
+            client.post(private_address(url), data=body, headers=headers, allow_redirects=False),
         ):
             pass
-    except (aiohttp.ClientError, TimeoutError, ValueError) as error:
+    except ByroteError as error:
+        handoff.log(f"could not be told by the webhook ({error.code})")
+    except (aiohttp.ClientError, TimeoutError) as error:
         # Only the kind of error: a webhook's address is often its secret.
         handoff.log(f"could not be told by the webhook ({type(error).__name__})")
-
-
-def _signature(body: str) -> dict[str, str]:
-    secret = os.environ.get("BYROTE_HANDOFF_WEBHOOK_SECRET")
-    if not secret:
-        return {}
-    from standardwebhooks import Webhook
-
-    name, now = f"msg_{uuid4().hex}", datetime.now(UTC)
-    return {
-        "webhook-id": name,
-        "webhook-timestamp": str(int(now.timestamp())),
-        "webhook-signature": Webhook(secret).sign(name, now, body),
-    }

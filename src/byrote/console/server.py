@@ -5,26 +5,20 @@ import json
 import secrets
 import sys
 from collections.abc import Awaitable, Callable
-from importlib.resources import files
+from contextlib import aclosing, suppress
 from itertools import count
 
 from aiohttp import web
 
+from byrote.console.assets import HEADERS, assets
 from byrote.console.notice import notify
-from byrote.console.stream import stream
+from byrote.console.stream import events, views
 from byrote.errors import ByroteError, SetupError, UsageError
 from byrote.session.operator import Command, Handoff
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
-_PUBLIC = {"console.css": "text/css", "console.js": "text/javascript", "screen.js": "text/javascript"}
 _MOST_KEPT = 20  # handoffs that are over
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'; "
-    "base-uri 'none'; form-action 'none'",
-    "Referrer-Policy": "no-referrer",
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",
-}
+_HEADERS = HEADERS | {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
 
 
 def print_link(link: str, handoff: Handoff) -> None:
@@ -43,7 +37,7 @@ class Console:
         self._token = secrets.token_hex(24)
         self._handoffs: dict[str, Handoff] = {}
         self._numbers = count(1)
-        self._sockets: set[web.WebSocketResponse] = set()
+        self._files = assets()
         self._runner: web.AppRunner | None = None
         self._starting = asyncio.Lock()
 
@@ -62,7 +56,6 @@ class Console:
         if runner := self._runner:
             self._runner = None
             await asyncio.sleep(0)  # each page is sent what became of its run
-            await asyncio.gather(*(socket.close() for socket in self._sockets))
             await runner.cleanup()
 
     async def _start(self) -> web.AppRunner:
@@ -70,7 +63,7 @@ class Console:
         app.add_routes(
             [
                 web.get("/", self._file),
-                *(web.get(f"/{name}", self._file) for name in _PUBLIC),
+                *(web.get(f"/{name}", self._file) for name in self._files),
                 web.get("/api/handoffs", self._list),
                 web.get("/api/handoffs/{id}", self._state),
                 web.post("/api/handoffs/{id}", self._command),
@@ -100,7 +93,7 @@ class Console:
             response = _refusal(403, "BAD_HOST", "Open the console at 127.0.0.1.")
         elif request.headers.get("Origin", f"http://{host}") != f"http://{host}":
             response = _refusal(403, "BAD_ORIGIN", "Only the console's own page may call it.")
-        elif request.path[1:] not in _PUBLIC and not self._is_token(given or ""):
+        elif request.path[1:] not in self._files and not self._is_token(given or ""):
             response = _refusal(401, "BAD_TOKEN", "Open the whole link that the run printed.")
         else:
             try:
@@ -121,9 +114,8 @@ class Console:
         raise UsageError("UNKNOWN_HANDOFF", "There is no such handoff. List them at /api/handoffs.")
 
     async def _file(self, request: web.Request) -> web.Response:
-        name = request.path[1:] or "index.html"
-        text = (files(__package__) / "page" / name).read_text("utf-8")
-        return web.Response(text=text, content_type=_PUBLIC.get(name, "text/html"))
+        content, kind = self._files[request.path[1:] or "handoff.html"]
+        return web.Response(body=content, content_type=kind, charset="utf-8")
 
     async def _list(self, _: web.Request) -> web.Response:
         return web.json_response({"handoffs": [{"id": k} | h.state() for k, h in self._handoffs.items()]})
@@ -142,15 +134,15 @@ class Console:
             raise UsageError("BAD_COMMAND", 'Send one JSON object, such as {"do": "take"}.') from None
         return web.json_response(await handoff.perform(Command.of(data)))
 
-    async def _live(self, request: web.Request) -> web.WebSocketResponse:
-        handoff, socket = self._handoff(request), web.WebSocketResponse(compress=False, timeout=1)
-        await socket.prepare(request)
-        self._sockets.add(socket)
-        try:
-            await stream(socket, handoff)
-        finally:
-            self._sockets.discard(socket)
-        return socket
+    async def _live(self, request: web.Request) -> web.StreamResponse:
+        handoff = self._handoff(request)
+        response = web.StreamResponse(headers=_HEADERS | {"Content-Type": "text/event-stream"})
+        with suppress(ConnectionError):
+            await response.prepare(request)
+            async with aclosing(events(views(handoff))) as source:
+                async for event in source:
+                    await response.write(event)
+        return response
 
 
 def _refusal(status: int, code: str, message: str) -> web.Response:

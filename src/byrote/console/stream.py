@@ -1,65 +1,42 @@
-"""One page's socket: pictures and state go out, and commands come in, in the order they were given."""
+"""What a page is sent of a handoff: its state and its picture, whenever either is new."""
 
 import asyncio
 import json
-from contextlib import suppress
+from base64 import b64encode
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
 
-from aiohttp import WSMsgType, web
+from byrote.session.operator import Handoff, Json
 
-from byrote.errors import ByroteError
-from byrote.session.operator import Command, Handoff
-
+View = tuple[Json, bytes]
 _HEARTBEAT = 5.0  # seconds
 
 
-async def stream(socket: web.WebSocketResponse, handoff: Handoff) -> None:
-    await _Stream(socket, handoff).run()
+async def views(handoff: Handoff) -> AsyncGenerator[View, None]:
+    """Until the run's ending is known. Only the newest, so a slow reader falls no further behind."""
+    handoff.watchers.add(changed := asyncio.Event())
+    try:
+        while True:
+            changed.clear()
+            yield (state := handoff.state()), handoff.frame
+            if state["ending"]:
+                return
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_HEARTBEAT):
+                    await changed.wait()
+    finally:
+        handoff.watchers.discard(changed)
 
 
-class _Stream:
-    def __init__(self, socket: web.WebSocketResponse, handoff: Handoff) -> None:
-        self._socket = socket
-        self._handoff = handoff
-        self._key = ""
-        self._changed = asyncio.Event()
+async def events(source: AsyncGenerator[View, None]) -> AsyncGenerator[bytes, None]:
+    """As server-sent events. A view with nothing new is a comment, which shows that the line is alive."""
+    sent: View = ({}, b"")
+    async with aclosing(source):
+        async for state, frame in source:
+            picture = _event("frame", b64encode(frame).decode()) if frame and frame != sent[1] else b""
+            yield picture + (_event("state", state) if state != sent[0] else b":\n\n")
+            sent = state, frame
 
-    async def run(self) -> None:
-        self._handoff.watchers.add(self._changed)
-        sending = asyncio.create_task(self._send())
-        try:
-            with suppress(ConnectionError):
-                async for message in self._socket:
-                    if message.type == WSMsgType.TEXT:
-                        await self._receive(message.data)
-        finally:
-            self._handoff.watchers.discard(self._changed)
-            sending.cancel()
 
-    async def _receive(self, text: str) -> None:
-        """A bare string is the page's lease, which it keeps for as long as it stays connected."""
-        try:
-            data = json.loads(text)
-            if isinstance(data, str):
-                self._key = data
-                self._changed.set()
-            elif answer := await self._handoff.perform(Command.of(data)):
-                await self._socket.send_json({"answer": answer})
-        except ValueError:
-            await self._socket.send_json({"error": {"code": "BAD_COMMAND", "message": "Send JSON."}})
-        except ByroteError as error:
-            await self._socket.send_json({"error": {"code": error.code, "message": error.message}})
-
-    async def _send(self) -> None:
-        """Only the newest picture is sent, so a slow link falls no further behind."""
-        handoff, frame, state = self._handoff, b"", ""
-        with suppress(ConnectionError):
-            while True:
-                self._changed.clear()
-                if handoff.frame is not frame and (frame := handoff.frame):
-                    await self._socket.send_bytes(frame)
-                now = json.dumps({"state": handoff.state() | {"yours": handoff.lease.hear(self._key)}})
-                if now != state:
-                    await self._socket.send_str(state := now)
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(_HEARTBEAT):
-                        await self._changed.wait()
+def _event(name: str, data: object) -> bytes:
+    return f"event: {name}\ndata: {json.dumps(data)}\n\n".encode()

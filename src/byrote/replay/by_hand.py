@@ -95,8 +95,10 @@ class HandWrites:
         job, ledger = self._visit.job, self._ledger()
         if self._writer and self.number and self.state == "not_made":
             self._writer.book(self.number)
-        self._visit.hand_writes += 1
-        name, run_id = job.plan.capability.name, f"{self._visit.report.log.run_id}-{self._visit.hand_writes}"
+        name, run_id = job.plan.capability.name, ""
+        while not run_id or ledger.may_have_written(None, run_id):  # under a worker that has died since
+            self._visit.hand_writes += 1
+            run_id = f"{self._visit.report.log.run_id}-{self._visit.hand_writes}"
         identity = ledger.identity(place_of(job.site.url), name, {"by hand": run_id})
         claim = ledger.claim(
             identity, capability=f"{name} (by hand)", run_id=run_id, key=None, window=timedelta()

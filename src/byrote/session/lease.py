@@ -29,12 +29,17 @@ class Lease:
     def seconds_left(self) -> float:
         return max(0.0, self._used_at + self._seconds - monotonic())
 
+    @property
+    def turn(self) -> str:
+        """How the holder's key begins, so that their page can tell that it has control."""
+        return self._key[:8]
+
     def take(self, name: str) -> str:
         """Returns the key that every later command must carry."""
         self._require_open()
         if self.state == "operator" and monotonic() - self._heard_at < LAPSES_AFTER:
             raise Stop("HELD", f"{self.holder} has control. Ask them to release it.")
-        self.state, self.holder, self._key = "operator", name, secrets.token_urlsafe(16)
+        self.state, self.holder, self._key = "operator", name, secrets.token_urlsafe(24)
         self._used_at = self._heard_at = monotonic()
         return self._key
 

@@ -15,7 +15,7 @@ from byrote.errors import UsageError
 from byrote.session.lease import Lease
 
 Json = dict[str, Any]
-Control = Literal["take", "release", "resume", "abort", "note", "made", "not_made", "outcome"]
+Control = Literal["take", "stay", "release", "resume", "abort", "note", "made", "not_made", "outcome"]
 Teaching = Literal["observe", "scroll", "read", "mark", "point"]
 RawInput = Literal["move", "down", "up", "wheel", "key", "paste"]
 
@@ -107,13 +107,16 @@ class Handoff:
         appeal = {name: value for name, value in asdict(self.appeal).items() if name != "picture"}
         lease = self.lease
         control = {"state": lease.state, "holder": lease.holder, "seconds_left": round(lease.seconds_left)}
-        return appeal | control | {"audit": self.audit, "ending": self.ending} | self.desk.facts()
+        told = {"turn": lease.turn, "audit": list(self.audit), "ending": self.ending}
+        return appeal | control | told | self.desk.facts()
 
     async def perform(self, command: Command) -> Json:
         if command.do == "take":
             key = self.lease.take(" ".join((command.value or "").split())[:60] or "The operator")
             self.log("took control")
             return {"lease": key}
+        if command.do == "stay":
+            return {"yours": self.lease.hear(command.lease)}
         self.lease.use(command.lease)
         match command.do:
             case "note":

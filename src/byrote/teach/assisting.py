@@ -2,7 +2,6 @@
 
 import re
 
-from byrote.capability.library import Library
 from byrote.capability.result import Recovery, Result
 from byrote.capability.steps import Effect
 from byrote.errors import Stop, UsageError
@@ -14,7 +13,7 @@ from byrote.session.operator import Command, Json, Operator
 from byrote.teach.desk import Desk, unhurried
 from byrote.teach.drive import Drive
 from byrote.teach.journal import Acted, Journal, Reading
-from byrote.teach.lessons import Lesson, draft_from
+from byrote.teach.lessons import Keep, Lesson, draft_from
 
 
 class Assistant:
@@ -38,18 +37,21 @@ class Assistant:
         if answer := desk.lesson.answer:
             raise Answered(*answer)
 
-    def concluded(self, result: Result, library: Library) -> Result:
+    def concluded(self, result: Result, keep: Keep) -> Result:
         """Save what can be learned as a draft, and tell the operator how the run ended."""
-        ending = result.error or result.outcome
-        told = f"The run ended with {ending.code}." if ending else "The run succeeded."
         lessons = [desk.lesson for desk in self._desks if desk.handoff.lease.state == "resumed"]
-        if not result.error and (learned := draft_from(lessons, library)):
-            told += f" {learned}"
+        if not result.error and (learned := draft_from(lessons, keep)):
             recoveries = [*result.recoveries, Recovery(kind="learned", message=learned)]
             result = result.model_copy(update={"recoveries": recoveries})
         for desk in self._desks:
-            desk.handoff.conclude(told)
+            desk.handoff.conclude(ending_of(result))
         return result
+
+
+def ending_of(result: Result) -> str:
+    ending = result.error or result.outcome
+    learned = (recovery.message for recovery in result.recoveries if recovery.kind == "learned")
+    return " ".join([f"The run ended with {ending.code}." if ending else "The run succeeded.", *learned])
 
 
 class _BorrowedDrive(Drive):

@@ -1,5 +1,6 @@
 """Turn what an operator did into a draft, so that once it is approved the same stop needs nobody."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from byrote.capability.files import as_yaml
@@ -20,6 +21,8 @@ from byrote.teach.repair import described, with_targets
 from byrote.teach.route import Route
 
 Learned = tuple[Capability, str]
+Keep = Callable[[Capability], str]
+"""Stores a draft, and says where it is, as in "as draft v2."."""
 _LONGEST_SIGN = 200
 
 
@@ -98,8 +101,8 @@ class Lesson:
         return with_targets(plan, {number: target}).capability, f"a new target for step {number}"
 
 
-def draft_from(lessons: list[Lesson], library: Library) -> str | None:
-    """Saves the next version. The profile is left alone, so every approval stands."""
+def draft_from(lessons: list[Lesson], keep: Keep) -> str | None:
+    """The profile is left alone, so every approval stands."""
     if not lessons:
         return None
     job = lessons[0].episode.visit.job
@@ -117,11 +120,15 @@ def draft_from(lessons: list[Lesson], library: Library) -> str | None:
         return None
     caution = f"Learned from an operator, and not yet replayed: {what}"
     provenance = rebuilt(capability.provenance, cautions=(*capability.provenance.cautions, caution))
-    capability = rebuilt(capability, provenance=provenance)
+    return f"Learned {what}, {keep(rebuilt(capability, provenance=provenance))}"
+
+
+def keep_in(library: Library, capability: Capability) -> str:
+    """As the next version, unless that is there already."""
     newest = library.plan(capability.name).capability
     if rebuilt(capability, version=newest.version) != newest:
         newest = library.add(capability)
-    return f"Learned {what}, as draft v{newest.version}. To use it, run `byrote approve {newest.name}`."
+    return f"as draft v{newest.version}. To use it, run `byrote approve {newest.name}`."
 
 
 def _new_lines(old: Plan, new: Plan) -> set[str]:

@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack, cast
 
@@ -96,10 +97,11 @@ class AsyncWorkspace:
         if (operator := self.operators.chosen(handoff)) is None:
             return await self.replayer.call(plan, inputs or {}, options).result()
         from byrote.teach.assisting import Assistant
+        from byrote.teach.lessons import keep_in
 
         assistant = Assistant(operator)
         result = await self.replayer.call(plan, inputs or {}, replace(options, helper=assistant)).result()
-        return assistant.concluded(result, self.library)
+        return assistant.concluded(result, partial(keep_in, self.library))
 
     async def batch(
         self,

@@ -55,9 +55,7 @@ export function liveScreen({ picture, keys, send, size, leave }) {
     });
   }
 
-  return function show(jpeg) {
-    const old = picture.src;
-    picture.src = URL.createObjectURL(jpeg);
-    URL.revokeObjectURL(old);
+  return function show(base64) {
+    picture.src = `data:image/jpeg;base64,${base64}`;
   };
 }

@@ -1,33 +1,50 @@
 // One handoff: its state, its commands, and the questions that a headless browser cannot put itself.
 
+import { $, WRITES, labelled, listOf, make, renderList, term } from "./dom.js";
+import { client, pause, storedKey } from "./http.js";
 import { liveScreen } from "./screen.js";
 
-const $ = (id) => document.getElementById(id);
+// A run's own console has a token in its link. The service has the key that its operator signed in with.
 const query = new URLSearchParams(location.search);
 const [token, id] = [query.get("token"), query.get("handoff") ?? "1"];
-const headers = { Authorization: `Bearer ${token}` };
+const api = client(token ?? storedKey.get());
+const ALL = token ? "api/handoffs" : "../v1/handoffs";
+const THIS = `${ALL}/${encodeURIComponent(id)}`;
 const LEASE = `lease ${token} ${id}`;
+const STAY_EVERY = 8000; // milliseconds
 const TYPES = ["string", "money", "integer", "decimal", "date", "boolean", "table"];
 const TITLES = { replay: "Why it stopped", discovery: "Why teaching stopped", recording: "Show the task once" };
-const WRITES = { not_made: "Not made", uncertain: "Sent, and not settled", seen: "Made", verified: "Made" };
 
 let state = { size: [1280, 900], dialog: [] };
-let socket;
+let stayedAt = 0;
+const unsent = []; // the first is on its way
 let asked = ""; // the question that was last put
 const lease = () => sessionStorage.getItem(LEASE) ?? "";
 const isOpen = () => ["waiting", "operator"].includes(state.state);
 const isPressed = (button) => button.ariaPressed === "true";
 
-function make(tag, properties = {}, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
+// One at a time, so that they arrive in order. A move that has been overtaken is dropped.
+async function send(command) {
+  if (!["move", "up"].includes(command.do)) $("problem").textContent = "";
+  const last = unsent.length > 1 && unsent.at(-1);
+  if (last.do === "wheel" && command.do === "wheel") command.by = command.by.map((by, axis) => by + last.by[axis]);
+  if (last.do === command.do && ["move", "wheel"].includes(last.do)) unsent.pop();
+  if (unsent.push(command) > 1) return;
+  for (; unsent.length; unsent.shift()) await perform(unsent[0]).then(answered, refused);
 }
 
-function send(command) {
-  if (socket?.readyState !== WebSocket.OPEN) return;
-  if (!["move", "up"].includes(command.do)) $("problem").textContent = "";
-  socket.send(JSON.stringify({ ...command, lease: lease() }));
+const perform = (command) => api.json(THIS, { body: { ...command, lease: lease() } });
+
+function answered(answer) {
+  if (answer.screen) renderText(answer.screen.nodes);
+  if (!answer.lease) return;
+  sessionStorage.setItem(LEASE, answer.lease);
+  render(state);
+}
+
+function refused(error) {
+  if (error.code !== "WRITE_REFUSED") $("problem").textContent = error.message;
+  if (!error.status || error.code === "ENDED") unsent.length = 1; // they were meant for a screen now unknown
 }
 
 const show = liveScreen({
@@ -38,26 +55,26 @@ const show = liveScreen({
   leave: () => $("resume").focus(),
 });
 
-function connect() {
-  socket = new WebSocket(`ws://${location.host}/api/handoffs/${id}/live?token=${token}`);
-  socket.onopen = () => socket.send(JSON.stringify(lease()));
-  socket.onmessage = ({ data }) => (data instanceof Blob ? show(data) : receive(JSON.parse(data)));
-  socket.onclose = () => {
-    if (state.state && !isOpen()) return;
-    $("status").textContent = "Connection lost. Trying again";
-    setTimeout(connect, 1000);
-  };
+async function follow() {
+  while (!state.ending) {
+    try {
+      for await (const event of api.events(`${THIS}/live`)) receive(event);
+    } catch (error) {
+      if (error.status === 401 && !token) return location.replace(`./#/handoffs/${id}`);
+      if (error.status && !state.state) $("message").textContent = error.message;
+      if (error.status || isOpen()) $("status").textContent = error.status ? "Not open" : "Connection lost. Trying again";
+      await pause(1000);
+    }
+  }
 }
 
-function receive({ state: now, answer, error }) {
+// The line's own heartbeat keeps control, since timers slow down in a hidden tab.
+function receive({ state: now, frame }) {
   if (now) render(now);
-  if (error && error.code !== "WRITE_REFUSED") $("problem").textContent = error.message;
-  if (error) $("resume").disabled = false;
-  if (answer?.screen) renderText(answer.screen.nodes);
-  if (answer?.lease) {
-    sessionStorage.setItem(LEASE, answer.lease);
-    socket.send(JSON.stringify(answer.lease));
-  }
+  if (frame) show(frame);
+  if (!state.yours || Date.now() - stayedAt < STAY_EVERY) return;
+  stayedAt = Date.now();
+  perform({ do: "stay" }).catch(() => {});
 }
 
 function statusText() {
@@ -66,16 +83,12 @@ function statusText() {
   return { waiting: "Waiting for a person", resumed, aborted: "Aborted", expired: "Timed out" }[state.state];
 }
 
-function renderList(element, items, build) {
-  const text = JSON.stringify(items);
-  if (element.dataset.items !== text) element.replaceChildren(...items.flatMap(build));
-  element.dataset.items = text;
-}
-
 function render(now) {
-  const gained = now.yours && !state.yours;
+  const yours = Boolean(now.turn) && lease().startsWith(now.turn);
+  const gained = yours && !state.yours;
   const logged = now.audit.length !== state.audit?.length;
-  state = now;
+  state = { ...now, yours };
+  $("screen").style.aspectRatio = state.size.join("/");
   document.body.dataset.state = state.state;
   document.title = `${statusText()} · ${state.capability}`;
   const minutes = Math.ceil(state.seconds_left / 60);
@@ -100,7 +113,7 @@ function render(now) {
     ["Outputs", state.outputs.join(", ")],
     ["Write", WRITES[state.write]],
   ];
-  renderList($("facts"), facts.filter(([, text]) => text), ([term, text]) => [make("dt", {}, term), make("dd", {}, text)]);
+  renderList($("facts"), facts.filter(([, text]) => text), term);
   renderList($("audit"), state.audit, (line) => make("li", {}, line));
   renderList($("chips"), state.yours ? state.placeholders : [], (value) =>
     make("button", { title: "Type it into the field in use", onclick: () => act({ do: "fill", value }) }, value),
@@ -131,8 +144,6 @@ function ask(title, body, buttons, dismissed = () => {}) {
   ($("ask").querySelector("input, select") ?? made[0]).focus();
 }
 
-const labelled = (text, field) => make("label", {}, text, field);
-const listOf = (options, more = {}) => make("select", more, ...options.map((text) => new Option(text)));
 const Cancel = () => {};
 
 function putQuestion() {
@@ -221,9 +232,9 @@ function renderText(nodes) {
 }
 
 async function listOthers() {
-  const { handoffs } = await (await fetch("api/handoffs", { headers })).json();
+  const { handoffs } = await api.json(ALL).catch(() => ({ handoffs: [] }));
   const others = handoffs.filter((other) => other.id !== id && other.state === "waiting");
-  const link = (other) => `?handoff=${other.id}&token=${token}`;
+  const link = (other) => `?${new URLSearchParams({ handoff: other.id, ...(token && { token }) })}`;
   const again = !isOpen() && others.find((other) => other.run_id === state.run_id);
   if (again) location.replace(link(again));
   renderList($("others"), others.map((other) => [other.capability, link(other)]), ([name, href]) =>
@@ -231,6 +242,8 @@ async function listOthers() {
   );
 }
 
+if (!token) [$("home").href, $("run").href] = ["./#/inbox", `./#/runs/${id}`];
+$("name").hidden = !token; // the service names the key
 $("name").value = localStorage.getItem("name") ?? "";
 $("take").onsubmit = (event) => {
   event.preventDefault();
@@ -243,7 +256,7 @@ $("note").onsubmit = (event) => {
   event.target.reset();
 };
 for (const button of document.querySelectorAll("[data-do]")) button.onclick = () => send({ do: button.dataset.do });
-$("resume").addEventListener("click", () => ($("resume").disabled = true));
+$("resume").onclick = () => unsent.some((command) => command.do === "resume") || send({ do: "resume" });
 $("point").onclick = () => setPointing(!isPressed($("point")));
 $("as-text").onclick = () => {
   const on = !isPressed($("as-text"));
@@ -251,5 +264,5 @@ $("as-text").onclick = () => {
   $("text").hidden = !on;
   if (on) send({ do: "observe" });
 };
-connect();
-setInterval(() => socket.readyState === WebSocket.OPEN && listOthers(), 1000);
+follow();
+setInterval(listOthers, 1000);
