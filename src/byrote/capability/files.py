@@ -1,5 +1,6 @@
 """Strict YAML, to and from the stored models."""
 
+import difflib
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -72,3 +73,9 @@ def as_data(model: BaseModel) -> dict[str, Any]:
 
 def as_yaml(model: BaseModel) -> str:
     return yaml.dump(as_data(model), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
+
+
+def difference(before: BaseModel, after: BaseModel) -> str:
+    """Between two versions of a file."""
+    old, new = (as_yaml(each).splitlines(keepends=True) for each in (before, after))
+    return "".join(difflib.unified_diff(old, new, *(f"v{dict(each)['version']}" for each in (before, after))))

@@ -14,6 +14,7 @@ import uvicorn
 
 from byrote.errors import SetupError, UsageError
 from byrote.guard.webhooks import LOOPBACK
+from byrote.service import drafts
 from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.node import every, joined
 from byrote.service.intake import Intake
@@ -22,6 +23,8 @@ from byrote.service.mcp.transports import listening_on
 from byrote.service.served import Served
 from byrote.store import URL_VARIABLE
 from byrote.workspace.asynchronous import AsyncWorkspace
+
+_COLLECT_EVERY = 5  # seconds
 
 
 @dataclass(frozen=True)
@@ -74,12 +77,14 @@ async def serve(
         async with joined(hub, takes_runs), asyncio.TaskGroup() as tasks:
             await asyncio.to_thread(served.refresh)
             refreshing = tasks.create_task(every(served.refresh_seconds, served.refresh))
+            collecting = tasks.create_task(every(_COLLECT_EVERY, lambda: drafts.collect(served)))
             tasks.create_task((web := _Web(config)).serve([listener]))
             announce(_url(address, listener), keys.first())
             gc.freeze()  # or each full collection walks every imported library, and stalls a run
             await stopped.wait()
             hub.closing = web.should_exit = True
             refreshing.cancel()
+            collecting.cancel()
 
 
 async def work(workspace: AsyncWorkspace, announce: Callable[[], None]) -> None:

@@ -18,6 +18,7 @@ class Served:
 
     revision: Revision
     refresh_seconds = 1.0
+    is_folder = True
 
     def __init__(self, hub: Hub) -> None:
         self.hub = hub

@@ -94,6 +94,37 @@ artifacts = Table(
     Column("content", LargeBinary, nullable=False),
 )
 
+# A live session that waits for a person. The row lasts only as long as they are needed.
+handoffs = Table(
+    "handoffs",
+    metadata,
+    Column("address", Text, primary_key=True),
+    Column("run_id", Text, nullable=False),
+    Column("attempt", Integer, nullable=False),
+    Column("state", LargeBinary, nullable=False),
+    Column("frame", LargeBinary),  # only while someone watches
+    Column("watched_until", Double, nullable=False),
+)
+
+# An operator's command, or its answer, until it is read.
+letters = Table(
+    "letters",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("address", Text, nullable=False),
+    Column("content", LargeBinary, nullable=False),
+    Column("sent", Double, nullable=False),
+)
+
+# A capability as a handoff has amended it, until a server has made it a draft.
+lessons = Table(
+    "lessons",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+    Column("learned", Double, nullable=False),
+)
+
 tallies = Table(
     "tallies",
     metadata,

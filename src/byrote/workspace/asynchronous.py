@@ -1,6 +1,5 @@
 """A workspace: its capabilities, its runs, and the warm sessions that replay them."""
 
-import difflib
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
@@ -8,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack, cast
 
-from byrote.capability.files import as_yaml
+from byrote.capability.files import difference
 from byrote.capability.library import Library, Plan
 from byrote.capability.result import Error, Result
 from byrote.errors import Stop, UsageError
@@ -281,8 +280,4 @@ class AsyncWorkspace:
             raise UsageError(
                 "UNKNOWN_VERSION", f"{name} has no version before v{after.version} to compare with."
             )
-        before = self.library.plan(name, old or earlier[-1]).capability
-        texts = (as_yaml(each).splitlines(keepends=True) for each in (before, after))
-        return "".join(
-            difflib.unified_diff(next(texts), next(texts), f"v{before.version}", f"v{after.version}")
-        )
+        return difference(self.library.plan(name, old or earlier[-1]).capability, after)

@@ -10,14 +10,22 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.routing import Route
 
-from byrote.service.api import admin, capabilities, health, inbox, runs
+from byrote.service.api import admin, capabilities, handoffs, health, inbox, pages, runs
 from byrote.service.api.access import Gate
 from byrote.service.api.problems import RESPONSES, explain_errors
 from byrote.service.api.tools import Tools
 from byrote.service.intake import Intake
 from byrote.service.keys import Keys
 
-ROUTERS = (capabilities.router, runs.router, inbox.router, admin.router, health.router)
+ROUTERS = (
+    capabilities.router,
+    runs.router,
+    inbox.router,
+    handoffs.router,
+    admin.router,
+    health.router,
+    pages.router,
+)
 
 
 def application(intake: Intake, keys: Keys) -> FastAPI:

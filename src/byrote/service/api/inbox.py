@@ -2,12 +2,15 @@
 
 import asyncio
 from datetime import UTC, datetime
+from typing import Any
 
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
+from byrote.service import drafts, handoffs
 from byrote.service.api.access import Name, Service, Who
 from byrote.service.api.runs import Wait
+from byrote.service.drafts import Draft
 from byrote.service.fleet.run import RunView
 from byrote.service.fleet.upkeep import settle_doubts
 from byrote.service.intake import Intake, seen_by
@@ -38,6 +41,14 @@ class Doubt(BaseModel):
 class Inbox(BaseModel):
     approvals: list[Approval] = Field(description="For the scope approve. The newest 200.")
     uncertain: list[Doubt] = Field(description="For the scope operate.")
+    handoffs: list[dict[str, Any]] = Field(description="For the scope operate.")
+    drafts: list[Draft] = Field(description="For the scope approve.")
+
+
+class Review(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    digest: str = Field(description="The draft's, as the inbox gave it.")
 
 
 class Finding(BaseModel):
@@ -65,7 +76,15 @@ def get_inbox(caller: Who, service: Service) -> Inbox:
             for run in asked
         ],
         uncertain=_doubts(caller, service) if "operate" in caller.scopes else [],
+        handoffs=handoffs.waiting(service, caller) if "operate" in caller.scopes else [],
+        drafts=drafts.drafts(service.served, caller) if "approve" in caller.scopes else [],
     )
+
+
+@router.post("/drafts/{name}/approve", status_code=204)
+def approve_draft(name: Name, review: Review, caller: Who, service: Service) -> None:
+    """Put the newest version to use, if it is still exactly what was reviewed."""
+    drafts.approve(service.served, caller, name, review.digest)
 
 
 @router.post("/runs/{run_id}/approve")

@@ -19,7 +19,9 @@ from byrote.guard.redact import Redactor
 from byrote.replay.job import Job
 from byrote.replay.replayer import Call, Options
 from byrote.service.fleet.hub import Hub
+from byrote.service.fleet.relay import Relay
 from byrote.service.fleet.run import Need, Run, phase
+from byrote.teach.assisting import Assistant
 
 _UNAPPROVED = "AWAITS_APPROVAL"
 _PASSING = ("DATABASE", "CLAIM_LOST")  # the worker's trouble, not the run's
@@ -39,6 +41,7 @@ class Attempt:
         self._call: Call | None = None
         self._inherits_write = False
         self._stop: Stop | None = None
+        self._relay = Relay(hub, run, self.waits_for)
 
     @property
     def has_written(self) -> bool:
@@ -105,7 +108,9 @@ class Attempt:
                 with suppress(SetupError):  # the replay needs no database until it writes
                     await self._report()
                     self._stop = self._stop or await asyncio.to_thread(hub.runs.objection, run)
-                if self._stop and not self.has_written and not replay.cancelling():
+                if self._stop and self._relay.has_lent:  # a person may have written by hand
+                    self._relay.interrupt(self._stop)
+                elif self._stop and not self.has_written and not replay.cancelling():
                     replay.cancel()
 
     async def _report(self) -> None:
@@ -118,12 +123,14 @@ class Attempt:
     async def _replay(self) -> Result:
         run, order = self.run, self.run.order
         plan = self.hub.revisions.open(run.revision).library.approved(run.capability)
+        assistant = Assistant(self._relay)
         options = Options(
             order.engine,
             order.tenant,
             key=run.key,
             approve=self._approved,
             dry_run=order.dry_run,
+            helper=assistant if order.handoff else None,
             on_step=self._stepped,
             log=self._open_record,
             veto=lambda: self.hub.runs.objection(run),
@@ -136,7 +143,8 @@ class Attempt:
                 inputs[name] = str(path)
             replayer = self.hub.workspace.replayer
             self._call = Call(replayer, Job(plan, inputs, options, replayer.state_dir))
-            return self._with_files_kept(plan, await self._call.result())
+            result = self._with_files_kept(plan, await self._call.result())
+        return await self._relay.concluded(assistant, result)
 
     def _approved(self, _: ApprovalRequest) -> bool:
         if self.run.approved_by is None:

@@ -5,6 +5,8 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from time import monotonic
 
+from byrote.service.fleet.handoffs import Handoffs
+from byrote.service.fleet.lessons import Lessons
 from byrote.service.fleet.queues import Queues
 from byrote.service.fleet.revisions import Revisions
 from byrote.service.fleet.run import Run
@@ -26,6 +28,8 @@ class Hub:
         self.queues = Queues(self.database)
         self.revisions = Revisions(self.database)
         self.runs = Runs(self.database, self.signals, self.queues)
+        self.handoffs = Handoffs(self.database, self.signals)
+        self.lessons = Lessons(self.database)
         self.closing = False  # nobody is kept waiting any longer
 
     async def follow(self, run: Run, seconds: float = float("inf")) -> AsyncGenerator[Run, None]:

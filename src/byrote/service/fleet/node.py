@@ -46,6 +46,7 @@ async def joined(hub: Hub, takes_runs: bool) -> AsyncIterator[None]:
             every(watchdog.period, watchdog.recover),
             every(watchdog.period, lambda: upkeep.settle_doubts(hub)),
             every(watchdog.period, lambda: upkeep.lapse_approvals(hub)),
+            every(watchdog.period, hub.handoffs.sweep),
             every(_PRUNE_EVERY, lambda: upkeep.prune(hub)),
         ):
             stack.callback(asyncio.create_task(work).cancel)

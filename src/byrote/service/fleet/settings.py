@@ -18,6 +18,7 @@ class Settings(BaseSettings):
     worker_sessions: int = Field(8, gt=0)  # for each app
     approval_hours: float = Field(24, gt=0)
     keep_days: float = Field(30, gt=0)
+    public_url: str = ""  # where people reach the service, for the link in a notice
     callback_hosts: Annotated[tuple[str, ...], NoDecode] = ()
     callback_secret: SecretStr | None = None
 

@@ -69,12 +69,37 @@ def upgrade() -> None:
     op.create_index("firings_by_automation", "firings", ["automation", "id"])
     op.create_index("firings_by_status", "firings", ["status", "automation"])
     op.create_table(
+        "handoffs",
+        Column("address", Text, nullable=False),
+        Column("run_id", Text, nullable=False),
+        Column("attempt", Integer, nullable=False),
+        Column("state", LargeBinary, nullable=False),
+        Column("frame", LargeBinary),
+        Column("watched_until", Double, nullable=False),
+        PrimaryKeyConstraint("address"),
+    )
+    op.create_table(
         "leases",
         Column("name", Text, nullable=False),
         Column("token", Text, nullable=False),
         Column("holder", Text, nullable=False),
         Column("expires", Double, nullable=False),
         PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "lessons",
+        Column("id", Text, nullable=False),
+        Column("content", LargeBinary, nullable=False),
+        Column("learned", Double, nullable=False),
+        PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "letters",
+        Column("id", Text, nullable=False),
+        Column("address", Text, nullable=False),
+        Column("content", LargeBinary, nullable=False),
+        Column("sent", Double, nullable=False),
+        PrimaryKeyConstraint("id"),
     )
     op.create_table(
         "revisions",
