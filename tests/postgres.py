@@ -18,8 +18,7 @@ from filelock import FileLock
 from tests.control.processes import ROOT, Missing, Process, Unreachable
 from tests.real import free_port
 
-# Nothing here outlives a power cut anyway.
-_SETTINGS = {"fsync": "off", "max_connections": 300, "shared_buffers": "32MB", "unix_socket_directories": ""}
+_SETTINGS = {"max_connections": 300, "shared_buffers": "32MB", "unix_socket_directories": ""}
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,8 @@ class Server:
     process: Process
 
     @classmethod
-    def start(cls):
+    def start(cls, durable=False):
+        """Unless it is `durable`, commits do not wait for the disk."""
         programs, port, password = _programs(), free_port(), secrets.token_hex(16)
         # It refuses to run as root, and its own user may be unable to reach root's TMPDIR.
         user = {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
@@ -45,7 +45,7 @@ class Server:
             shutil.rmtree(folder)
             raise Unreachable(f"initdb failed: {made.stderr}")
         line = [programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", port]
-        line += [f"--{name}={value}" for name, value in _SETTINGS.items()]
+        line += [f"--{name}={value}" for name, value in (_SETTINGS | {"fsync": durable}).items()]
         process = Process.start(line, folder / "log", "ready to accept", cwd=folder, **user)
         return cls(str(folder), f"postgresql://byrote:{password}@127.0.0.1:{port}", process)
 
