@@ -94,6 +94,9 @@ def _choice(request: Request, node: Node) -> str:
     page, sent = node.page, request.fields()[1:]
     if node.role == "menuitem" and len(sent) < 2:
         return node.name
+    lit = (n.name for n in page.controls if n.role == "menuitem" and n.attrs.get("aria-selected") == "true")
+    if not sent and words(action_of(request)) in (("enter",), ("ok",), ("select",)):
+        return next(lit, "")
     if len(sent) != 1 or not (says(sent[0][0], _CHOICES) or "menu" in words(page.document.title)):
         return ""
     typed = sent[0][1].strip().casefold()

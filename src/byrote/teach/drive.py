@@ -15,7 +15,7 @@ from byrote.evidence import RunLog
 from byrote.guard.budget import Meter
 from byrote.locate.grids import scroller_for
 from byrote.locate.rows import contents
-from byrote.screen.model import Node
+from byrote.screen.model import WHOLE_PAGE, Node
 from byrote.screen.tree import Screen
 from byrote.session.entries import same_element
 from byrote.session.session import Session, Way, summary
@@ -111,6 +111,9 @@ class Drive:
         before = await self.actor.refresh()
         with self.progress.noting_errors():
             node = self.refs.node(ref, before) if ref else self._without_ref(verb, before)
+            named = (n for n in before.nodes if n.attrs.get("@key") == value and verb == "press")
+            if node.role == WHOLE_PAGE and (legend := next(named, None)):  # what it does outlasts which it is
+                verb, node, value = "click", legend, None
             self.meter.spend(steps=1)
             actor, typed = self.actor, ""
             if before.dialog:
