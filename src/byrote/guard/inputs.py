@@ -25,6 +25,7 @@ _CHANGES = COMMITS - {"order", "book", "store", "credit", "debit"} | {"new", "en
 _CHOICES = frozenset({"option", "opt", "selection", "select", "sel", "choice"})
 _OPENS = frozenset("add new create edit change modify update transfer pay deposit withdraw".split())
 _ASKS = re.compile(r"\b(confirm\w*|review|verify|sure|y/n|yes/no)\b|\?$", re.I)
+_WARNS = re.compile(r"\b(will|about to|ready to)\b", re.I)
 _PAUSES = re.compile(r"\b(enter|any key) to continue\b", re.I)
 
 
@@ -58,7 +59,10 @@ def why_it_may_write(request: Request, node: Node) -> str | None:
     if action == "Enter" and not sent and node is node.cell:  # it opens that row
         return None
     pauses = not sent and any(_PAUSES.search(each.name) for each in page.nodes)
-    if pauses or signs_in(title) or _is_for_looking(page, sent):
+    is_a_notice = [each.name for each in page.controls] == ["OK"] and not any(
+        map(_WARNS.search, _texts(page))
+    )
+    if pauses or is_a_notice or signs_in(title) or _is_for_looking(page, sent):
         return None
     return f'nothing shows "{action}" on this screen to be a search'
 
@@ -73,9 +77,13 @@ def only_opened_a_form(request: Request, node: Node, after: Page) -> bool:
     return carried_nothing and is_its_form and has_fields and not _asks(node.page)
 
 
+def _texts(page: Page) -> list[str]:
+    plain = (node.name for node in page.nodes if node.role not in ("button", "menuitem") and not node.row)
+    return [page.document.title, *plain]
+
+
 def _asks(page: Page) -> bool:
-    texts = (node.name for node in page.nodes if node.role not in ("button", "menuitem") and not node.row)
-    return any(map(_ASKS.search, (page.document.title, *texts)))
+    return any(map(_ASKS.search, _texts(page)))
 
 
 def _is_for_looking(page: Page, sent: list[tuple[str, str]]) -> bool:
