@@ -78,4 +78,6 @@ def as_yaml(model: BaseModel) -> str:
 def difference(before: BaseModel, after: BaseModel) -> str:
     """Between two versions of a file."""
     old, new = (as_yaml(each).splitlines(keepends=True) for each in (before, after))
-    return "".join(difflib.unified_diff(old, new, *(f"v{dict(each)['version']}" for each in (before, after))))
+    return "".join(
+        difflib.unified_diff(old, new, f"v{dict(before)['version']}", f"v{dict(after)['version']}")
+    )

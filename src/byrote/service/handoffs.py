@@ -64,7 +64,7 @@ class Lent:
         """Follows the run through any later handoff, to its end."""
         hub, id, state = self._hub, self._run.id, self.post.state
         deadline, asked = monotonic() + seconds, ("", 0.0)
-        with hub.signals.watch(f"handoff {id}", f"run {id}") as watch:
+        with hub.signals.watch(f"handoff {id}") as watch:
             while not hub.closing:
                 if post := await asyncio.to_thread(self._find, True):
                     if monotonic() > deadline:
@@ -79,7 +79,7 @@ class Lent:
                     yield state | over | {"ending": ending_of(result) if result else ""}, b""
                     if result:
                         return
-                await watch.wait()
+                await watch.wait(1 if post else 0.25)
 
     def _find(self, frames: bool = False) -> Post | None:
         return next(iter(self._hub.handoffs.find(runs.c.id == self._run.id, frames=frames)), None)

@@ -50,5 +50,5 @@ async def get_handoff_picture(lent: Open) -> Response:
 
 @router.get("/{run_id}/live", response_class=EventSourceResponse)
 async def follow_handoff(lent: Open) -> StreamingResponse:
-    """Server-sent events: each new `state`, and each new `frame` as a JPEG in base64. Ask again at its end."""
+    """Server-sent events: each new `state`, and each new `frame` as a JPEG in base64."""
     return EventSourceResponse(events(lent.views()), headers={"X-Accel-Buffering": "no"})

@@ -30,7 +30,7 @@ def new_address() -> str:
 
 
 class Handoffs:
-    """Topics: a run's own for what is shown, and an address for its letters and its watchers."""
+    """Signals go to `handoff RUN_ID` for what is shown, and to an address for its letters and watchers."""
 
     def __init__(self, database: Database, signals: Signals) -> None:
         self._database, self._signals, self._vault = database, signals, database.vault
@@ -42,7 +42,7 @@ class Handoffs:
 
     def open(self, run: Run, address: str, state: Json) -> None:
         row = {"address": address, "run_id": run.id, "attempt": run.attempt, "watched_until": 0}
-        with self._signals.change(f"run {run.id}") as change:
+        with self._signals.change(f"handoff {run.id}") as change:
             change.connection.execute(handoffs.insert(), row | self._sealed(address, state=state))
 
     def show(self, run: Run, address: str, **parts: Json | bytes) -> None:

@@ -37,7 +37,7 @@ class Relay:
     async def attend(self, handoff: Handoff) -> None:
         self.has_lent = True
         hub, run, line = self._hub, self._run, _Line(self._hub, self._run, handoff)
-        tasks = [asyncio.create_task(self._interrupted.wait())]
+        tasks: list[asyncio.Task[object]] = [asyncio.create_task(self._interrupted.wait())]
         try:
             if self._why is None:
                 await asyncio.to_thread(hub.handoffs.open, run, line.address, handoff.state())
