@@ -75,6 +75,8 @@ class Bus:
         return await self._send(Ref(_DAEMON, "/"), _DAEMON, "GetConnectionUnixProcessID", "s", ref.owner) or 0
 
     async def _send(self, ref: Ref, interface: str, member: str, signature: str = "", *body: object) -> Any:
+        if not ref.owner or ref.path.endswith("/null"):  # the bus would hang up on a call to nobody
+            return None
         message = Message(
             ref.owner, ref.path, interface, member, signature=signature, body=list(body), validate=False
         )

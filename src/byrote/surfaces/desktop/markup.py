@@ -27,7 +27,7 @@ class Markup:
     """For one run of a program. Handles stay with their widgets."""
 
     def __init__(self) -> None:
-        self._handles: dict[Ref, int] = {}
+        self._handles: dict[object, int] = {}
         self._wrappers = count(-1, -1)
         self._cells: set[tuple[Ref, str]] = set()
         self._outdated: frozenset[tuple[Ref, str]] = frozenset()
@@ -37,7 +37,7 @@ class Markup:
         self._outdated = frozenset(self._cells)
 
     def handle(self, widget: Widget) -> int:
-        return self._handles.setdefault(widget.ref, len(self._handles) + 1)
+        return self._handles.setdefault(widget.place or widget.ref, len(self._handles) + 1)
 
     def page(self, window: Widget, popups: list[Widget]) -> Element:
         self._wrappers = count(-1, -1)

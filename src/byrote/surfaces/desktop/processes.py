@@ -36,7 +36,9 @@ class Processes:
         self.folder = Path(mkdtemp(prefix="byrote-"))
         self.cookie = secrets.token_hex(8).encode()
         self.display = self.bus_address = ""
-        self._environment = environment | _TOOLKITS | {"XDG_RUNTIME_DIR": str(self.folder)}
+        # A program looks in these for a copy of itself that is running, to hand its file to.
+        private = dict.fromkeys(("XDG_RUNTIME_DIR", "TMPDIR"), str(self.folder))
+        self._environment = environment | _TOOLKITS | private
         self._members: list[Process] = []
         self._program: Process | None = None
 
@@ -58,9 +60,8 @@ class Processes:
         self._environment["DBUS_SESSION_BUS_ADDRESS"] = self.bus_address
 
     async def start_program(self, command: tuple[str, ...]) -> None:
-        for version in ("gtk-3.0", "gtk-4.0"):
-            (self.folder / version).mkdir()
-            (self.folder / version / "settings.ini").write_text(_GTK_SETTINGS)
+        (self.folder / "gtk-3.0").mkdir()
+        (self.folder / "gtk-3.0/settings.ini").write_text(_GTK_SETTINGS)
         self._environment["XDG_CONFIG_DIRS"] = f"{self.folder}:/etc/xdg"
         with (self.folder / "errors").open("wb") as errors:
             try:
@@ -70,16 +71,14 @@ class Processes:
                 raise SetupError("NO_PROGRAM", message) from None
 
     @property
-    def has_exited(self) -> bool:
-        return self._program is not None and self._program.returncode is not None
+    def exit_code(self) -> int | None:
+        """The command's. One that ends well may have left its program running."""
+        return self._program.returncode if self._program else None
 
     @property
-    def failure(self) -> str | None:
-        """How the command failed, if it has. One that ends well may have left its program running."""
-        if self._program is None or not self._program.returncode:
-            return None
+    def ending(self) -> str:
         said = (self.folder / "errors").read_text(errors="replace").strip().rpartition("\n")[2]
-        return f"exit code {self._program.returncode}" + (f', after "{said}"' if 0 < len(said) < 300 else "")
+        return f"exit code {self.exit_code}" + (f', after "{said}"' if 0 < len(said) < 300 else "")
 
     async def _address_of(self, *server: str) -> str:
         process = await self._spawn(*server, stdout=PIPE)

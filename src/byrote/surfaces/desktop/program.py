@@ -13,7 +13,7 @@ from byrote.surfaces.desktop.display import Box, Display, Window
 from byrote.surfaces.desktop.processes import Processes, is_working
 from byrote.surfaces.desktop.widgets import Reader, State, Widget
 
-_TO_REGISTER = 10.0  # seconds from showing a window to describing it
+_TO_REGISTER = 10.0  # seconds for a window to be described, or for a launcher's program to appear
 _TO_FINISH = 10.0  # seconds for a program that is busy, perhaps saving, when it is no longer wanted
 
 
@@ -54,7 +54,7 @@ class Program:
         self.stirred = asyncio.Event()  # it has announced a change
         self._processes = Processes(environment())
         self._pids: list[int] = []
-        self._undescribed_since: float | None = None
+        self._doubted_since: float | None = None
         self._has_shown = self._is_up = False
 
     async def start(self, command: tuple[str, ...]) -> None:
@@ -77,10 +77,10 @@ class Program:
         refs = [ref for app in apps for ref in await self.bus.children(app)] if windows else []
         tops = list(filter(None, await asyncio.gather(*map(self.reader.shallow, refs))))
         front = windows and _drawn_in(windows[0].box, tops)
-        if not (front and (window := await self.reader.read(front.ref))):
+        if not (front and (window := await self.reader.read(front.ref)) and window.children):
             self._raise_if_hopeless(bool(windows), bool(apps))
             return None
-        self._has_shown, self._undescribed_since = True, None
+        self._has_shown, self._doubted_since = True, None
         known, popups = {each.ref for each in window.descendants()}, []
         for popup in windows[1:]:
             top = _drawn_in(popup.box, [each for each in tops if each is not front])
@@ -90,13 +90,17 @@ class Program:
         return View(windows, window, popups) if windows == self.display.windows() else None
 
     def _raise_if_hopeless(self, has_window: bool, has_app: bool) -> None:
-        if not (self._has_shown or has_window) and (failure := self._processes.failure):
-            raise SetupError("NO_PROGRAM", f"The program ended with {failure}. Run its command by hand.")
-        if self._processes.has_exited and not (has_window or has_app) and self._has_shown:
+        code = self._processes.exit_code
+        has_gone = code is not None and not (has_window or has_app)
+        self._doubted_since = (self._doubted_since or monotonic()) if has_window or has_gone else None
+        is_overdue = self._doubted_since and monotonic() - self._doubted_since > _TO_REGISTER
+        if has_gone and self._has_shown:
             raise lost()
-        self._undescribed_since = (self._undescribed_since or monotonic()) if has_window else None
-        if self._undescribed_since and monotonic() - self._undescribed_since > _TO_REGISTER:
-            message = "The program shows a window with no accessibility tree. GTK and Qt programs have one."
+        if has_gone and (code or is_overdue):
+            message = f"The program showed no window, and ended with {self._processes.ending}. Run it by hand."
+            raise SetupError("NO_PROGRAM", message)
+        if is_overdue:
+            message = "The program does not describe its window. Use one that is built on GTK 3 or Qt."
             raise (Stop if self._has_shown else SetupError)("NO_ACCESSIBILITY", message)
 
     async def end(self) -> None:

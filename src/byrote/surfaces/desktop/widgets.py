@@ -10,6 +10,7 @@ from byrote.surfaces.desktop.display import Box
 
 MOST_CELLS = 1500  # of one table at a time; each takes two calls or more
 NOWHERE = Box(0, 0, 0, 0)
+_NOTHING = Ref("", "")
 _LABELLED_BY = 2
 _NUMBERS = {  # AT-SPI's roles, by what byrote does with them
     "button": (43, 62, 88, 129),
@@ -64,6 +65,7 @@ class Widget:
     children: list["Widget"] = field(default_factory=list)  # for a table, rows; for a combo box, options
     headings: list["Widget"] = field(default_factory=list)
     opens: bool = False  # it has children, though none may show, as a closed menu does
+    place: object = None  # identifies a part of a table, for which Qt may make a new object at each call
     first_row: int = 0
     row_count: int = 0
 
@@ -162,6 +164,8 @@ class Reader:
         bus, ref = self._bus, table.ref
         table.row_count, width = await bus.get(ref, "Table.NRows") or 0, await bus.get(ref, "Table.NColumns")
         headings = await gather(*(self._heading(ref, column) for column in range(width or 0)))
+        for column, heading in enumerate(headings):
+            heading.place = ref, column
         is_headed = any(each.name and each.box.width > 1 for each in headings)
         columns = [i for i, each in enumerate(headings) if not is_headed or each.box.width > 0]
         table.headings = [headings[i] for i in columns if is_headed]
@@ -170,20 +174,20 @@ class Reader:
         table.children = await gather(*(self._row(ref, number, columns) for number in numbers))
 
     async def _heading(self, table: Ref, column: int) -> Widget:
-        ref = Ref(*await self._bus.call(table, "Table.GetColumnHeader", "i", column) or table)
-        if ref == table or ref.path.endswith("/null"):
-            return Widget(ref, "heading", State(0))
+        ref = Ref(*await self._bus.call(table, "Table.GetColumnHeader", "i", column) or _NOTHING)
         return Widget(ref, "heading", State.SENSITIVE, await self.box(ref), await self.name(ref))
 
     async def _row(self, table: Ref, number: int, columns: list[int]) -> Widget:
         cells = [await self._cell(table, number, column) for column in columns]
         named = next((cell for cell in cells if cell.name), None)
         state = await self.state(named.ref) if named else State(0)
-        return Widget(Ref(table.owner, f"{table.path}/{number}"), "row", state, children=cells)
+        place = table, number, tuple(cell.name for cell in cells)
+        for column, cell in enumerate(cells):
+            cell.place = place, column
+        return Widget(table, "row", state, children=cells, place=place)
 
     async def _cell(self, table: Ref, row: int, column: int) -> Widget:
-        found = await self._bus.call(table, "Table.GetAccessibleAt", "ii", row, column)
-        ref = Ref(*found or (table.owner, f"{table.path}/{row}/{column}"))
+        ref = Ref(*await self._bus.call(table, "Table.GetAccessibleAt", "ii", row, column) or _NOTHING)
         return Widget(ref, "cell", State.SENSITIVE, name=await self.cell_text(ref))
 
     async def cell_text(self, ref: Ref) -> str:
