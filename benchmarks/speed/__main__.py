@@ -7,6 +7,7 @@ from benchmarks import speed
 from benchmarks.speed import practice
 from benchmarks.speed.real_apps import real_apps
 from benchmarks.speed.tables import long_table
+from benchmarks.speed.terminal import green_screen
 from tests import real
 
 PARTS = {
@@ -15,6 +16,7 @@ PARTS = {
     "table": long_table,
     "batch": practice.batch,
     "memory": practice.memory,
+    "terminal": green_screen,
     "apps": real_apps,
 }
 

@@ -1,6 +1,6 @@
 """Lay positioned text and controls out as elements, for surfaces that have geometry and no markup.
 
-Each line becomes a row of a layout table, and aligned lines under headings become a table of data. The
+Each line becomes a layout row, and aligned lines under headings become a table of data. The
 names then come from the same inference as on a web page.
 """
 
@@ -192,7 +192,7 @@ class _Builder:
                 cells.append(self._wrap("td", ()))  # its value is blank
         if len(line) == 1 and not _is_label(line[0]):
             return ("div", *cells[0][1:])
-        return self._wrap("table", [self._wrap("tr", cells)])
+        return self._wrap("tr", cells)
 
 
 def _label_at_left(line: Line, index: int) -> Piece | None:

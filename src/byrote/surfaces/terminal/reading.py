@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from copy import copy
 from itertools import count, groupby
 
 from byrote.screen.layout import Piece, lay_out
@@ -65,6 +66,14 @@ class Reading:
             [*head, *body, *menu, ("nav", {}, next(handles), [*self._legends])],
         )
         self.root: Element = ("body", {}, ROOT, [form])
+
+    def refilled(self, view: View) -> "Reading":
+        """For a view that differs only in its fields' values and its cursor."""
+        reading = copy(self)
+        reading.view, reading.fields = view, {self.handle(field): field for field in view.fields}
+        if any(field.value for field in view.fields):
+            reading.root = _with_values(self.root, reading.fields)
+        return reading
 
     def handle(self, place: Run | Field) -> int:
         return place.y * self.view.columns + place.x + 1
@@ -177,6 +186,13 @@ class Reading:
             facts["aria-selected"] = str(index == menu.chosen).lower()
             entries.append(("li", {}, next(handles), [self._add(run, "a", facts, text)]))
         return "ul", {"@scroll": menu.more}, MENU, entries
+
+
+def _with_values(element: Element, fields: dict[int, Field]) -> Element:
+    tag, facts, handle, children = element
+    if tag == "input":
+        return tag, facts | {"@value": fields[handle].value}, handle, []
+    return tag, facts, handle, [c if isinstance(c, str) else _with_values(c, fields) for c in children]
 
 
 def _key_markup(key: str, wording: str) -> tuple[str, dict[str, str]]:

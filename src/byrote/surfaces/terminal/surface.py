@@ -4,6 +4,8 @@ import asyncio
 import ssl
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from time import monotonic
@@ -33,6 +35,7 @@ class TerminalSurface:
         self._connection = connection
         self._line: Line | None = None
         self._reading: Reading | None = None
+        self._read = lru_cache(16)(Reading)  # menus come again, and typing changes no layout
         self._document: Document | None = None
         self._seen: Document | None = None
         self._is_new = self._is_dirty = self._presumed = False
@@ -119,7 +122,8 @@ class TerminalSurface:
         if self._is_dirty or self._reading is None:
             view, self._is_dirty = self._line.view(), False
             if self._reading is None or view != self._reading.view:
-                self._reading = Reading(view)
+                empty = tuple(field._replace(value="") for field in view.fields)
+                self._reading = self._read(replace(view, fields=empty, cursor=(0, 0))).refilled(view)
         return self._reading
 
     def document(self) -> Document:
@@ -196,6 +200,8 @@ class TerminalSurface:
             return False
         if isinstance(piece.content, str) or piece.content[0] in ("h1", "p"):
             return False
+        if (field := reading.fields.get(handle.element)) and field.holds(*reading.view.cursor):
+            return True
         await line.go_to(piece.x, piece.y, piece.width)
         self._touch()
         if self.document().id != handle.document:

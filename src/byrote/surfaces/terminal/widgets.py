@@ -93,11 +93,12 @@ def _drawn_fields(
         for (around, before), (_, run), (after, _) in zip(
             shades[y], shades[y][1:], shades[y][2:], strict=False
         ):
-            label = line[max(before.x, _between_sides(line, run.x)[0]) : run.x]
+            start = _between_sides(line, run.x)[0]
+            label = line[max(before.x, start) : run.x]
             has_room = run.text.endswith(" ") or Field(run.x, y, len(run.text) - 1, "").holds(*cursor)
             is_whole = line[run.x : run.right] == run.text and not _FRAME.search(run.text)
-            is_highlight = around != shades[y][0][0] and not _FRAME.search(before.text)
-            if around == after and has_letter(label) and has_room and is_whole and not is_highlight:
+            ground = next(shade for shade, each in shades[y] if each.right > start)
+            if around == after == ground and has_letter(label) and has_room and is_whole:
                 yield run.x, y, len(run.text)
         for match in _BLANKS.finditer(line) if "__" in line else ():
             if has_letter(line[: match.start()]) and not line[match.end() : match.end() + 1].isalnum():
