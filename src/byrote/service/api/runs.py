@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Header, Query, Response
@@ -26,6 +26,11 @@ router = APIRouter(prefix="/v1", tags=["runs"])
 Wait = Annotated[
     float, Query(ge=0, le=3600, description="Seconds to wait for it to end, or to come to need a person.")
 ]
+# With EventSourceResponse as its class, a route must be a generator, and can no longer refuse.
+STREAM: dict[str, Any] = {
+    "response_class": StreamingResponse,
+    "responses": {200: {"content": {"text/event-stream": {}}}},
+}
 
 
 class RunPage(BaseModel):
@@ -86,7 +91,7 @@ async def get_run(run_id: Name, caller: Who, service: Service, wait: Wait = 0) -
     return (await service.hub.wait(run, wait)).view()
 
 
-@router.get("/runs/{run_id}/events", response_class=EventSourceResponse)
+@router.get("/runs/{run_id}/events", **STREAM)
 async def follow_run(
     run_id: Name, caller: Who, service: Service, last_event_id: Annotated[int, Header(ge=0)] = 0
 ) -> StreamingResponse:
