@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement
 from byrote.capability.bindings import checked_inputs
 from byrote.capability.library import Plan
 from byrote.capability.schema import Input, Slug
+from byrote.capability.values import identity_form
 from byrote.errors import Stop, UsageError
 from byrote.evidence.runs import new_run_id
 from byrote.guard.gate import DENIED
@@ -77,9 +78,12 @@ class Intake:
         order, tenant = self._order(plan, start), tenant_name(plan, start.tenant, None)
         if not caller.covers(name, tenant):
             raise Stop("FORBIDDEN", f"This key is for these tenants only: {', '.join(caller.tenants or ())}.")
-        fingerprint = self.hub.database.vault.fingerprint(
-            name, tenant, order.inputs, order.files, order.dry_run
-        )
+        values = order.inputs | {
+            each: identity_form(spec.type, order.inputs[each])
+            for each, spec in plan.capability.inputs.items()
+            if each in order.inputs and spec.type != "file"
+        }
+        fingerprint = self.hub.database.vault.fingerprint(name, tenant, values, order.files, order.dry_run)
         if rejoin and key is None:
             same = (runs.c.fingerprint == fingerprint, runs.c.caller == caller.name, runs.c.key.is_(None))
             recent = runs.c.created > time.time() - plan.profile.policy.duplicate_hours * 3600
