@@ -75,6 +75,7 @@ runs = Table(
     Column("cancelled", Boolean, nullable=False),
     Column("answered", Boolean, nullable=False),  # an MCP caller has been given its result
     Column("callback", Text),  # pending, delivered or failed
+    Column("doubt", Text),  # of an uncertain run: the run in the ledger whose settling will answer it
     Column("phases", JSON, nullable=False),
     Column("result", LargeBinary),
     Column("created", Double, nullable=False),

@@ -68,6 +68,10 @@ class Attempt:
             self.waits_for("approval")
             await asyncio.to_thread(hub.runs.report, run, self._phases, "approval", {})
             return not await asyncio.to_thread(hub.runs.is_due, run.id, run.round)
+        if result.status == "uncertain":
+            earlier = self._call and self._call.report.unsettled_run
+            doubt = earlier or (run.id if await self._may_have_written() else None)
+            await asyncio.to_thread(hub.runs.note, run.id, doubt=doubt)
         return await asyncio.to_thread(hub.runs.finish, run, result, self._phases, self._unsaved)
 
     async def _result(self) -> Result:
@@ -123,6 +127,7 @@ class Attempt:
     async def _replay(self) -> Result:
         run, order = self.run, self.run.order
         plan = self.hub.revisions.open(run.revision).library.approved(run.capability)
+        await self.hub.queues.turn(plan.profile.name, plan.profile.pace)
         assistant = Assistant(self._relay)
         options = Options(
             order.engine,

@@ -1,9 +1,11 @@
 """DBOS as byrote uses it: a queue for each app, with a partition for each tenant."""
 
+import asyncio
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from time import monotonic
 from typing import Any
 
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
@@ -26,6 +28,7 @@ def queue_of(app: str) -> str:
 class Queues:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._next_start: dict[str, float] = {}
 
     @cached_property
     def client(self) -> DBOSClient:
@@ -83,9 +86,9 @@ class Queues:
 
     def register(self, app: str, pace: Pace, alone: bool, worker_sessions: int) -> None:
         """`alone` is for an app that allows each user one session."""
-        # On SQLite there is one worker, whose own pacing of a tenant is finer than DBOS's.
-        each = _limiter(pace.runs_per_second if self._database.is_shared else None)
-        total = _limiter(pace.total_runs_per_second)
+        # Before 3.42, SQLite tells DBOS the time in whole seconds. Its one worker paces itself instead.
+        rates = (pace.runs_per_second, pace.total_runs_per_second)
+        each, total = (_limiter(rate if self._database.is_shared else None) for rate in rates)
         most = pace.total_sessions or math.inf
         DBOS.register_queue(
             queue_of(app),
@@ -99,6 +102,13 @@ class Queues:
             ),
             on_conflict="always_update",
         )
+
+    async def turn(self, app: str, pace: Pace) -> None:
+        """Keeps to the app's total rate where its queue does not. The session pool keeps to a tenant's."""
+        if pace.total_runs_per_second and not self._database.is_shared:
+            start = max(monotonic(), self._next_start.get(app, 0))
+            self._next_start[app] = start + 1 / pace.total_runs_per_second
+            await asyncio.sleep(start - monotonic())
 
     @property
     def _url(self) -> str:

@@ -20,15 +20,20 @@ _BATCH = 500
 
 def settle_doubts(hub: Hub) -> None:
     """Give an uncertain run its true result, once a person or a later run's read-back has found it."""
-    settled = (writes.c.run_id == runs.c.id) & (writes.c.effect != "unsettled")
-    query = select(runs.c.id, writes.c.states).where(runs.c.status == "uncertain", settled).limit(_BATCH)
+    # A record that was settled as not made is gone once the write has been tried again.
+    records = select(runs.c.id, runs.c.doubt, writes.c.states).outerjoin(
+        writes, writes.c.run_id == runs.c.doubt
+    )
+    settled = runs.c.doubt.is_not(None) & writes.c.effect.is_distinct_from("unsettled")
+    query = records.where(runs.c.status == "uncertain", settled).limit(_BATCH)
     with hub.database.reading() as connection:
         rows = connection.execute(query).all()
     for row in rows:
-        _correct(hub, hub.runs.get(row.id), {int(n) for n, state in row.states.items() if state == "made"})
+        made = {int(n) for n, state in (row.states or {}).items() if state == "made"}
+        _correct(hub, hub.runs.get(row.id), row.doubt, made)
 
 
-def _correct(hub: Hub, run: Run, made: set[int]) -> None:
+def _correct(hub: Hub, run: Run, writer: str, made: set[int]) -> None:
     assert run.result is not None
     capability = hub.revisions.open(run.revision).library.plan(run.capability, run.order.version).capability
     steps, error = commits_of(capability), None
@@ -36,6 +41,9 @@ def _correct(hub: Hub, run: Run, made: set[int]) -> None:
         error = Error(
             code="NOT_MADE", message="The write was found not to have been made. It can be run again."
         )
+    elif writer != run.id:
+        error = Error(code="DUPLICATE", message=f"Run {writer} made this write. This run sent nothing.")
+        made = set()
     elif made != set(steps):
         error = Error(code="PARTIAL", message="Only some of the run's writes were found to have been made.")
     changes = {

@@ -129,6 +129,7 @@ def upgrade() -> None:
         Column("cancelled", Boolean, nullable=False),
         Column("answered", Boolean, nullable=False),
         Column("callback", Text),
+        Column("doubt", Text),
         Column("phases", JSON, nullable=False),
         Column("result", LargeBinary),
         Column("created", Double, nullable=False),
