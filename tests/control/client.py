@@ -1,5 +1,6 @@
 """A caller of the REST API."""
 
+import json
 import secrets
 
 import httpx2
@@ -19,6 +20,15 @@ def note(response):
 def transfer(amount="1.00", member="1003"):
     """Inputs with a memo of their own. Up to 100 needs no approval."""
     return {"member_id": member, "amount": amount, "memo": f"m{secrets.token_hex(5)}"}
+
+
+def lookup(member="1009"):
+    return "savings_balance", {"member_id": member}
+
+
+def ending(run):
+    """Its status, and the code of its outcome or error."""
+    return run["status"], (run["error"] or run["outcome"] or {}).get("code")
 
 
 class Client(httpx2.Client):
@@ -66,6 +76,18 @@ class Client(httpx2.Client):
 
     def ended(self, run):
         return until(lambda: (now := self.look(run, 5))["status"] not in OPEN and now, "the run to end")
+
+    def events(self, run, **headers):
+        """Each server-sent event as it comes: its fields, with `data` decoded."""
+        with self.stream("GET", f"/v1/runs/{run['run_id']}/events", headers=headers) as reply:
+            assert reply.headers["content-type"].startswith("text/event-stream"), reply.read()
+            event = {}
+            for line in reply.iter_lines():
+                if line:
+                    event.update([line.split(": ", 1)])
+                elif "data" in event:
+                    yield event | {"data": json.loads(event["data"])}
+                    event = {}
 
     def act(self, run, verb, body=None, **params):
         """`verb` is cancel, approve, deny or resolve."""

@@ -6,7 +6,7 @@ import os
 import secrets
 import subprocess
 import sys
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -88,8 +88,6 @@ class Stack:
     def restart(self, hard=False, **env):
         """The server alone. `env` is for this start only."""
         self.server.kill() if hard else self.server.end()
-        self.api.close()
-        del self.api
         return self._await([self._serve(**env)])
 
     def rotate_encryption_key(self, hard=False):
@@ -149,6 +147,10 @@ class Stack:
     # Their state
 
     @property
+    def is_on_postgresql(self):
+        return bool(self.env["BYROTE_DATABASE_URL"])
+
+    @property
     def workspace(self):
         return self.home / "workspace"
 
@@ -178,6 +180,20 @@ class Stack:
                 return [dict(row) for row in connection.execute(sqlalchemy.text(query), values).mappings()]
         finally:
             engine.dispose()
+
+    def places_holding(self, *texts):
+        """The files and tables in which any of these bytes are stored. The stack's own notes aside."""
+        places = {}
+        for path in set(self.home.rglob("*")) - {self.home / "stack.json"}:
+            with suppress(OSError):  # a folder, or gone by now
+                places[str(path)] = path.read_bytes()
+        if self.is_on_postgresql:
+            tables = (
+                "schemaname || '.' || tablename AS name FROM pg_tables WHERE schemaname IN ('public', 'dbos')"
+            )
+            for table in self.rows(f"SELECT {tables}"):
+                places[table["name"]] = repr(self.rows(f"SELECT * FROM {table['name']}")).encode()
+        return [place for place, content in places.items() if any(text in content for text in texts)]
 
     def save(self):
         write_private(self.home / "stack.json", json.dumps(asdict(self), default=str).encode())

@@ -22,25 +22,36 @@ def _prepared(home, database, **how):
 
 
 @pytest.fixture(scope="package")
-def shared_services(tmp_path_factory):
-    stacks = {}
+def _kept():
     with ExitStack() as cleanup:
-
-        def service_on(database):
-            if database not in stacks:
-                stack = cleanup.enter_context(_prepared(tmp_path_factory.mktemp(database), database))
-                stacks[database] = stack.start(workers=2 * (database == "postgresql"))
-            return stacks[database]
-
-        yield service_on
+        yield {}, cleanup
 
 
 @pytest.fixture
-def service(shared_services, database):
+def share(_kept, tmp_path_factory, database):
+    """Gives the stack that `start` has started, which it does once for all the recipes that ask."""
+    stacks, at_the_end = _kept
+    with ExitStack() as cleanup:
+
+        def shared(start, **how):
+            if (start, database) not in stacks:
+                home = tmp_path_factory.mktemp(database)
+                start(stack := at_the_end.enter_context(_prepared(home, database, **how)))
+                stacks[start, database] = stack
+            cleanup.callback(stacks[start, database].app.reset)
+            return cleanup.enter_context(_logs_shown(stacks[start, database]))
+
+        yield shared
+
+
+def _as_usual(stack):
+    stack.start(workers=2 if stack.is_on_postgresql else 0)
+
+
+@pytest.fixture
+def service(share):
     """Shared with other recipes, so leave it as it was. On PostgreSQL it has two separate workers."""
-    with _logs_shown(stack := shared_services(database)):
-        yield stack
-    stack.app.reset()
+    return share(_as_usual)
 
 
 @pytest.fixture
