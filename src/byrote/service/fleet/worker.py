@@ -50,6 +50,8 @@ class Worker:
     async def drain(self) -> None:
         """Begin nothing more. What is under way may end, and a write that has left always does."""
         self._stopping = True
+        if self._attempts:
+            log.warning("Stopping, once the runs under way (%d) have ended.", len(self._attempts))
         for tenth in count():
             if not self._attempts:
                 return
