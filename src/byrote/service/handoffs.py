@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from time import monotonic
 
 from byrote.console.stream import View
@@ -20,7 +21,8 @@ _ERRORS = {kind.exit_code: kind for kind in (Stop, UsageError, SetupError)}
 
 def waiting(intake: Intake, caller: Caller) -> list[Json]:
     caller.require("operate")
-    return [{"id": post.run_id} | post.state for post in intake.hub.handoffs.find(seen_by(caller))]
+    posts = intake.hub.handoffs.find(seen_by(caller))
+    return [{"id": post.run_id, "tenant": post.tenant} | post.state for post in posts]
 
 
 class Lent:
@@ -51,13 +53,12 @@ class Lent:
         raise Stop("ENDED", "The run's worker gave no answer. See what was done before you repeat this.")
 
     async def picture(self) -> bytes:
-        views = self.views(WATCH_SECONDS)
-        try:
-            async for _, frame in views:
+        async with aclosing(self.views(WATCH_SECONDS)) as views:
+            async for state, frame in views:
                 if frame:
                     return frame
-        finally:
-            await views.aclose()
+                if state["state"] == "resumed":
+                    break
         raise Stop("NO_PICTURE", "The run's worker has sent no picture. Try again.")
 
     async def views(self, seconds: float = _STREAM_SECONDS) -> AsyncGenerator[View, None]:
@@ -75,8 +76,8 @@ class Lent:
                     yield (state := post.state), post.frame
                 else:
                     result = (await asyncio.to_thread(hub.runs.get, id)).result
-                    over = {"state": "resumed"} if state["state"] in ("waiting", "operator") else {}
-                    yield state | over | {"ending": ending_of(result) if result else ""}, b""
+                    over = {"state": "resumed", "turn": "", "ending": ending_of(result) if result else ""}
+                    yield state | over, b""
                     if result:
                         return
                 await watch.wait(1 if post else 0.25)

@@ -61,6 +61,7 @@ async function follow() {
       for await (const event of api.events(`${THIS}/live`)) receive(event);
     } catch (error) {
       if (error.status === 401 && !token) return location.replace(`./#/handoffs/${id}`);
+      if (error.status && isOpen()) render({ ...state, state: "resumed", turn: "" });
       if (error.status && !state.state) $("message").textContent = error.message;
       if (error.status || isOpen()) $("status").textContent = error.status ? "Not open" : "Connection lost. Trying again";
       await pause(1000);

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from byrote.console.stream import events
 from byrote.service.api.access import Name, Service, Who
+from byrote.service.api.runs import STREAM
 from byrote.service.handoffs import Lent, waiting
 from byrote.session.operator import Command
 
@@ -48,7 +49,7 @@ async def get_handoff_picture(lent: Open) -> Response:
     return Response(await lent.picture(), media_type="image/jpeg")
 
 
-@router.get("/{run_id}/live", response_class=EventSourceResponse)
+@router.get("/{run_id}/live", **STREAM)
 async def follow_handoff(lent: Open) -> StreamingResponse:
     """Server-sent events: each new `state`, and each new `frame` as a JPEG in base64."""
     return EventSourceResponse(events(lent.views()), headers={"X-Accel-Buffering": "no"})

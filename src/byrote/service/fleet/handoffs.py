@@ -20,6 +20,7 @@ class Post:
     """An open handoff. Its `address` is new each time, so no command outlives the screen it was for."""
 
     run_id: str
+    tenant: str
     address: str
     state: Json
     frame: bytes
@@ -64,13 +65,20 @@ class Handoffs:
 
     def find(self, *conditions: ColumnElement[bool], frames: bool = False) -> list[Post]:
         """Oldest first. The conditions are on `runs`."""
-        columns = [handoffs.c.run_id, handoffs.c.address, handoffs.c.state, *[handoffs.c.frame] * frames]
+        columns = [
+            handoffs.c.run_id,
+            runs.c.tenant,
+            handoffs.c.address,
+            handoffs.c.state,
+            *[handoffs.c.frame] * frames,
+        ]
         query = select(*columns).where(self._is_live, *conditions).order_by(handoffs.c.run_id)
         with self._database.reading() as connection:
             rows = connection.execute(query).all()
         return [
             Post(
                 row.run_id,
+                row.tenant,
                 row.address,
                 self._vault.open_json(row.state, f"state of {row.address}"),
                 self._vault.open(row.frame, f"frame of {row.address}") if frames and row.frame else b"",
