@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from byrote.capability.explain import explain
 from byrote.errors import Stop, UsageError
-from byrote.guard.policy import checked_url, origin_of
+from byrote.guard.policy import checked_address, origin_of
 from byrote.harness import Counts, Finish, Tool, Toolbox
 from byrote.teach.tools import ADVICE, Controls, Nothing, drive_tools
 from byrote.workspace.asynchronous import AsyncWorkspace
@@ -36,7 +36,7 @@ class Teaching:
     def __init__(self, workspace: AsyncWorkspace, origins: Sequence[str], setting: Setting) -> None:
         """`setting` names the secrets on offer, and says whether a drive may ask to write."""
         self._workspace = workspace
-        self._origins = [origin_of(checked_url(each)) for each in origins]
+        self._origins = [origin_of(checked_address(each)) for each in origins]
         self._setting = setting
         self._open: tuple[AsyncDrive, Controls] | None = None
 
