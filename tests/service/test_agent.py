@@ -10,6 +10,7 @@ import byrote
 from byrote import harness
 from byrote.capability.budget import Budget
 from byrote.errors import ByroteError
+from byrote.guard.budget import Meter
 from byrote.practice import PASSWORD
 from byrote.replay.replayer import Options
 from byrote.service.agent import Agent
@@ -31,7 +32,7 @@ def servers_file(folder, **entry):
 
 async def work(branch, moves, approve=None, servers=None, **limits):
     async with byrote.AsyncWorkspace(branch.folder) as workspace:
-        agent = Agent(Runner(workspace, Options("direct")), approve, Budget(**limits))
+        agent = Agent(Runner(workspace, Options("direct")), approve, Meter(Budget(**limits)))
         entries = read_servers(servers) if servers else {}
         return await agent.work("Do it.", lambda turns: moves[len(turns)], entries, lambda _: None)
 

@@ -124,6 +124,7 @@ def agent(
     """Have a model do a task with the approved capabilities, and any outside MCP servers."""
     from byrote.capability.budget import Budget
     from byrote.capability.result import EXIT_CODES
+    from byrote.guard.budget import Meter
     from byrote.harness import connect
     from byrote.service.agent import Agent
     from byrote.service.outside import read_servers
@@ -133,7 +134,7 @@ def agent(
 
     async def run(workspace: "AsyncWorkspace") -> "Work":
         chosen = connect(model, workspace.root / ".env")
-        return await Agent(_runner(workspace, engine, tenant), approve, limits).work(
+        return await Agent(_runner(workspace, engine, tenant), approve, Meter(limits)).work(
             task, chosen, entries, say
         )
 

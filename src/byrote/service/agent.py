@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from byrote import harness
-from byrote.capability.budget import Budget
 from byrote.capability.library import Plan
 from byrote.capability.result import Result
 from byrote.errors import ByroteError, UsageError
@@ -15,9 +14,8 @@ from byrote.guard.budget import Meter
 from byrote.guard.gate import ApprovalRequest, Approver, ask, require
 from byrote.guard.redact import Redactor
 from byrote.harness import Episode, Model, Policy, Tool, Turn
-from byrote.service import catalogue
 from byrote.service.outside import Entry, connected
-from byrote.service.runner import Runner
+from byrote.service.runner import Runs
 from byrote.service.tools import tool_of
 
 INSTRUCTIONS = """\
@@ -59,15 +57,20 @@ class Work:
 class Agent:
     """Works on one task."""
 
-    def __init__(self, runner: Runner, approve: Approver | None, budget: Budget) -> None:
+    def __init__(self, runner: Runs, approve: Approver | None, meter: Meter) -> None:
         self._runner = runner
         self._approve = approve
-        self._meter = Meter(budget)
-        self._plans = catalogue.approved_plans(runner.workspace.library)
+        self._meter = meter
+        self._plans = runner.plans()
         self._uncertain: list[str] = []
 
     async def work(
-        self, task: str, model: Model | Policy, servers: Mapping[str, Entry], tell: Callable[[str], None]
+        self,
+        task: str,
+        model: Model | Policy,
+        servers: Mapping[str, Entry],
+        tell: Callable[[str], None],
+        more: Sequence[Tool] = (),
     ) -> Work:
         redactor, episode, error = _redactor(servers), Episode(), None
         # The model may repeat a sensitive value in any form, so then the record keeps none of its words.
@@ -81,8 +84,8 @@ class Agent:
 
         async with connected(servers) as outside:
             own = [tool_of(p, self._runner, self._capability_gate, self._note) for p in self._plans.values()]
-            tools = _distinct([*own, *outside])
-            log = self._runner.workspace.runs.start("agent", "agent", redactor, discreet)
+            tools = _distinct([*own, *more, *outside])
+            log = self._runner.open_record(redactor, discreet)
             log.event("inputs", values={} if discreet else {"task": task}, model=str(model))
             try:
                 await harness.run(

@@ -15,12 +15,14 @@ import uvicorn
 from byrote.errors import SetupError, UsageError
 from byrote.guard.webhooks import LOOPBACK
 from byrote.service import drafts
+from byrote.service.automations.engine import joined, schedule
 from byrote.service.fleet.hub import Hub
-from byrote.service.fleet.node import every, joined
+from byrote.service.fleet.node import every
 from byrote.service.intake import Intake
 from byrote.service.keys import Keys
 from byrote.service.mcp.transports import listening_on
-from byrote.service.served import Served
+from byrote.service.served import Folder
+from byrote.service.synced import Synced
 from byrote.store import URL_VARIABLE
 from byrote.workspace.asynchronous import AsyncWorkspace
 
@@ -59,7 +61,9 @@ async def serve(
     if not takes_runs:
         _require_shared(hub)
     given = hub.settings.api_key
-    served, keys = Served(hub), Keys(hub.database, given.get_secret_value() if given else None)
+    served = Synced(hub) if hub.settings.git_url else Folder(hub)
+    served.on_change.append(lambda revision: schedule(hub, revision))
+    keys = Keys(hub.database, given.get_secret_value() if given else None)
     config = uvicorn.Config(
         application(Intake(served), keys),
         log_level="warning",

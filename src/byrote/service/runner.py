@@ -5,26 +5,58 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from byrote.capability.library import Plan
 from byrote.capability.result import Result, StepReport
-from byrote.errors import UsageError
+from byrote.errors import Stop, UsageError
+from byrote.evidence import RunLog
 from byrote.guard.gate import Approver
 from byrote.guard.private import private_dir, write_private
+from byrote.guard.redact import Redactor
 from byrote.replay.replayer import Call, Options
-from byrote.service.catalogue import UPLOADS, split_key
+from byrote.service.catalogue import UPLOADS, approved_plans, split_key
 from byrote.workspace.asynchronous import AsyncWorkspace
 from byrote.workspace.folder import STATE
 
 
+class Runs(Protocol):
+    """Where a model's calls go: to this process's own sessions, or to a service's queues."""
+
+    takes_keys: bool  # whether the model may give idempotency keys
+
+    def plans(self) -> dict[str, Plan]: ...
+
+    async def call(self, plan: Plan, arguments: Mapping[str, Any], approve: Approver) -> Result: ...
+
+    def open_record(self, redactor: Redactor, discreet: bool) -> RunLog: ...
+
+    async def finish_writes(self) -> None: ...
+
+
 class Runner:
+    takes_keys = True
+
     def __init__(self, workspace: AsyncWorkspace, options: Options) -> None:
         """`options` are the operator's. A caller chooses no tenant, address or engine."""
         self.workspace = workspace
         self.options = options
         self._unanswered = workspace.root / STATE / "unanswered"
         self._writing: set[asyncio.Task[Result]] = set()
+
+    def plans(self) -> dict[str, Plan]:
+        return approved_plans(self.workspace.library)
+
+    async def call(self, plan: Plan, arguments: Mapping[str, Any], approve: Approver) -> Result:
+        """For a caller in this process, which cannot miss the answer."""
+        name = plan.capability.name
+        if self.workspace.library.approved(name).digest != plan.digest:
+            raise Stop("NOT_APPROVED", f"{name} has changed since this task began. Start again.")
+        self.answered(result := await self.run(plan, arguments, approve))
+        return result
+
+    def open_record(self, redactor: Redactor, discreet: bool) -> RunLog:
+        return self.workspace.runs.start("agent", "agent", redactor, discreet)
 
     async def run(
         self,

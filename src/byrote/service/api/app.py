@@ -10,7 +10,18 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.routing import Route
 
-from byrote.service.api import admin, capabilities, handoffs, health, inbox, pages, runs
+from byrote.service.api import (
+    admin,
+    automations,
+    capabilities,
+    handoffs,
+    health,
+    hooks,
+    inbox,
+    pages,
+    runs,
+    sync,
+)
 from byrote.service.api.access import Gate
 from byrote.service.api.problems import RESPONSES, explain_errors
 from byrote.service.api.tools import Tools
@@ -22,6 +33,9 @@ ROUTERS = (
     runs.router,
     inbox.router,
     handoffs.router,
+    automations.router,
+    hooks.router,
+    sync.router,
     admin.router,
     health.router,
     pages.router,

@@ -13,7 +13,15 @@ from starlette.responses import JSONResponse
 from byrote.errors import ByroteError, SetupError, UsageError
 
 MEDIA_TYPE = "application/problem+json"
-_STATUSES = {"UNAUTHENTICATED": 401, "FORBIDDEN": 403, "TOO_LARGE": 413, "RATE_LIMITED": 429, "BACKLOG": 429}
+_STATUSES = {
+    "UNAUTHENTICATED": 401,
+    "BAD_SIGNATURE": 401,
+    "STALE": 401,
+    "FORBIDDEN": 403,
+    "TOO_LARGE": 413,
+    "RATE_LIMITED": 429,
+    "BACKLOG": 429,
+}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "5"}}
 _ADVICE = {
     400: "The body is not JSON that can be read. Send one object, in UTF-8.",

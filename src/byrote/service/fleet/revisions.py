@@ -1,5 +1,6 @@
 """Copies of the workspace's files, in the database. A worker runs exactly what a run was accepted with."""
 
+import os
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from byrote.capability.library import Library
 from byrote.errors import SetupError
 from byrote.guard.private import private_dir
 from byrote.store.database import Database
-from byrote.store.tables import revisions, runs
+from byrote.store.tables import firings, revisions, runs
 
 Files = dict[str, bytes]
 """By path from the workspace's root, with forward slashes."""
@@ -25,6 +26,10 @@ class Revision:
     id: str
     root: Path  # a private folder with its files
     library: Library
+
+    def plainly(self, message: str) -> str:
+        """With its files named as they are in the workspace."""
+        return message.replace(f"{self.root}{os.sep}", "")
 
 
 class Revisions:
@@ -51,9 +56,10 @@ class Revisions:
         return (self.open(row.id), row.origin) if row else None
 
     def prune(self) -> None:
-        """Drop the old ones that no stored run was accepted with, except the last few."""
+        """Drop the old ones that no stored run or firing was accepted with, except the last few."""
         last = select(revisions.c.id).order_by(revisions.c.published.desc()).limit(5)
-        unused = revisions.c.id.not_in(select(runs.c.revision).distinct()) & revisions.c.id.not_in(last)
+        used = select(runs.c.revision).union(select(firings.c.revision))
+        unused = revisions.c.id.not_in(used) & revisions.c.id.not_in(last)
         old = revisions.c.published < self._database.now - _KEPT_SECONDS
         with self._database.transaction() as connection:
             connection.execute(revisions.delete().where(unused, old))

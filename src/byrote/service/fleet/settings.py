@@ -21,6 +21,11 @@ class Settings(BaseSettings):
     public_url: str = ""  # where people reach the service, for the link in a notice
     callback_hosts: Annotated[tuple[str, ...], NoDecode] = ()
     callback_secret: SecretStr | None = None
+    git_url: SecretStr | None = None  # it may hold a password
+    git_branch: str = Field("main", pattern=r"^\w[\w./+-]*$")
+    git_folder: str = Field("", pattern=r"^(/?\.?\w[\w. -]*)*/?$")
+    git_every_seconds: float = Field(60, gt=0)
+    git_timeout_seconds: float = Field(60, gt=0)
 
     @field_validator("callback_hosts", mode="before")
     @classmethod
