@@ -22,7 +22,8 @@ from byrote.surfaces.browser import find_browser
 from tests.control import lessons
 from tests.control.client import Client
 from tests.control.processes import ROOT, Process, Unreachable
-from tests.control.stand import BRANCHES, Stand
+from tests.control.results import source_hash
+from tests.control.stand import Stand
 from tests.real import free_port
 
 SERVER = "server"
@@ -39,6 +40,8 @@ class Stack:
     env: dict[str, str]
     options: list[str]  # of `byrote serve`
     processes: dict[str, Process] = field(default_factory=dict)
+    code: str = ""  # that its server was started on
+    tls = False  # or the context that trusts its certificate
 
     @classmethod
     def prepare(cls, home, database_url="", env=None, options=()):
@@ -59,7 +62,7 @@ class Stack:
             "BYROTE_CALLBACK_HOSTS": f"127.0.0.1:{app_port}",
         }
         stack = cls(home, free_port(), app_port, own | (env or {}), list(map(str, options)))
-        lessons.furnish(stack.workspace, {tenant: stack.app.url(tenant) for tenant in BRANCHES})
+        lessons.furnish(stack.workspace, {tenant: stack.app.url(tenant) for tenant in Stand.tenants})
         line = [sys.executable, "-u", "-m", "tests.control.stand", app_port]
         stack._spawn("app", line, cwd=ROOT).await_log("Running on")
         return stack
@@ -95,12 +98,12 @@ class Stack:
         old, self.env["BYROTE_ENCRYPTION_KEY"] = self.env["BYROTE_ENCRYPTION_KEY"], secrets.token_hex(32)
         self.restart(hard, BYROTE_ENCRYPTION_KEY=f"{self.env['BYROTE_ENCRYPTION_KEY']},{old}")
 
-    def stop(self):
+    def stop(self, hard=True):
         """Returns the names of those that were still running."""
         self._held.close()
         running = [name for name, process in self.processes.items() if process.is_alive]
         for name in reversed(running):
-            self.processes[name].kill()
+            self.processes[name].kill() if hard else self.processes[name].end()
         return running
 
     @property
@@ -127,8 +130,8 @@ class Stack:
         """With the default key, whose scopes are call, approve and operate."""
         return self.client(self.env["BYROTE_API_KEY"])
 
-    def client(self, key=None, **how):
-        return self._held.enter_context(closing(Client(self.url, key, **how)))
+    def client(self, key=None, tls=None):
+        return self._held.enter_context(closing(Client(self.url, key, tls or self.tls)))
 
     def caller(self, *scopes, **limits):
         """A client with a new key, and that key's `name`. The limits are `capabilities` and `tenants`."""
@@ -203,6 +206,7 @@ class Stack:
         return ExitStack()
 
     def _serve(self, **env):
+        self.code = source_hash()
         return self._byrote(SERVER, self.workspace, ["serve", "--port", self.port, *self.options], env)
 
     def _work(self, **env):

@@ -18,6 +18,8 @@ BRANCHES = {"default": "north", "east": "east", "south": "south"}
 class Stand:
     """As other processes see it."""
 
+    tenants = tuple(BRANCHES)
+
     def __init__(self, port):
         self.origin = f"http://127.0.0.1:{port}"
         self._http = Client(self.origin)

@@ -95,7 +95,7 @@ def pytest_generate_tests(metafunc):
     metafunc.parametrize(
         "database",
         [
-            pytest.param(d, marks=[pytest.mark.xdist_group(f"{kind}-{d}"), *known_bug])
+            pytest.param(d, marks=[pytest.mark.xdist_group(name=f"{kind}-{d}"), *known_bug])
             for d in feature.databases
         ],
     )
