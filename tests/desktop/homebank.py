@@ -2,10 +2,13 @@
 
 import shlex
 import sys
+import time
 from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
 from xml.etree import ElementTree
+
+import psutil
 
 LOOK_ALIKES = ["Payroll", "Payroll 2", "Payroll reserve", "Old payroll", 'Café "Zoë" & Co']
 ACCOUNTS = [
@@ -57,6 +60,17 @@ class HomeBank:
         accounts = ElementTree.parse(self.file).getroot().iter("account")
         initial = next(_cents(each.get("initial")) for each in accounts if each.get("name") == name)
         return str(initial + sum(amount for account, amount, _ in self.transactions() if account == name))
+
+
+def outlasting(argument):
+    """The processes with this argument that are still there after a generous wait."""
+    for _ in range(600):
+        if not (
+            found := [p for p in psutil.process_iter(["cmdline"]) if argument in (p.info["cmdline"] or ())]
+        ):
+            break
+        time.sleep(0.05)
+    return found
 
 
 def _cents(text):

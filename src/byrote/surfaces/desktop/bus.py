@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from dbus_fast import Message, MessageType
+from dbus_fast import Message, MessageType, Variant
 from dbus_fast.aio import MessageBus
 
 from byrote.errors import SetupError, Stop
@@ -67,6 +67,12 @@ class Bus:
         interface, member = name.split(".")
         found = await self._send(ref, f"{_DAEMON}.Properties", "Get", "ss", _PREFIX + interface, member)
         return found and found.value
+
+    async def set(self, ref: Ref, name: str, number: float) -> None:
+        interface, member = name.split(".")
+        await self._send(
+            ref, f"{_DAEMON}.Properties", "Set", "ssv", _PREFIX + interface, member, Variant("d", number)
+        )
 
     async def children(self, ref: Ref) -> list[Ref]:
         return [Ref(*child) for child in await self.call(ref, "Accessible.GetChildren") or ()]

@@ -39,6 +39,10 @@ class Box(NamedTuple):
         return self.y + self.height
 
     @property
+    def is_unknown(self) -> bool:
+        return self.x == -(2**31)
+
+    @property
     def centre(self) -> tuple[int, int]:
         return self.x + self.width // 2, self.y + self.height // 2
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import partial
 from time import monotonic
 
 from byrote.errors import Stop
@@ -13,7 +14,6 @@ LEFT = 1
 WHEEL = {"up": 4, "down": 5, "left": 6, "right": 7}
 _DOUBLE_CLICK = 0.5  # seconds within which a second click would mean something else
 _TO_REACT = 2.0  # seconds, of an idle program's time
-_MOST_TURNS = 2000  # of the wheel
 
 
 def stale() -> Stop:
@@ -50,8 +50,8 @@ class Hands:
         await self.require_usable(view, widget)
         if not await self._shows(view, widget):
             await self._bring_into_view(view, widget)
-        part = await self.visible_part(view, widget)
-        x, y = (widget.box.x + point[0], widget.box.y + point[1]) if point else part.centre
+        box, part = await self._program.reader.box(widget.ref), await self.visible_part(view, widget)
+        x, y = (box.x + point[0], box.y + point[1]) if point else part.centre
         if not part.holds(x, y):
             raise Stop("COVERED", "It is outside its window, and does not scroll into view.")
         self._require_uncovered(view, widget, x, y)
@@ -67,27 +67,30 @@ class Hands:
             raise Stop("COVERED", "A menu or a list is open over the window. Press Escape to close it.")
 
     async def _shows(self, view: View, widget: Widget) -> bool:
-        part = await self.visible_part(view, widget)
-        return min(part.width, part.height) > 4
+        return _is_enough(await self.visible_part(view, widget))
 
     async def _bring_into_view(self, view: View, widget: Widget) -> None:
-        """GTK scrolls to what has the focus. Qt needs the wheel, but says where a row is meanwhile."""
-        room, reader, last = _room_for(view, widget), self._program.reader, None
-        if await self._program.bus.call(widget.ref, "Component.GrabFocus"):
-            await self._until(lambda: self._shows(view, widget))
-        for _ in range(_MOST_TURNS if widget.kind == "cell" else 0):
-            box = await reader.box(widget.ref)
-            if await self._shows(view, widget) or box == last:
-                return
+        program, shows = self._program, partial(self._shows, view, widget)
+        if widget.kind != "cell":
+            if pane := next((each for each in view.path(widget) if each.bar), None):
+                await program.panes.scroll_to(pane, widget)
+                await self._until(shows)
+        elif (await program.reader.box(widget.ref)).is_unknown:  # GTK goes to the row that has the focus
+            await program.bus.call(widget.ref, "Component.GrabFocus")
+            await self._until(shows)
+        else:
+            await self._wheel_to(widget, _room_for(view, widget))
+
+    async def _wheel_to(self, cell: Widget, room: Box) -> None:
+        async def moved() -> bool:
+            return await self._program.reader.box(cell.ref) != box
+
+        while not _is_enough((box := await self._program.reader.box(cell.ref)).within(room)):
             across = "left" if box.x < room.x else "right"
             way = "up" if box.y < room.y else "down" if box.bottom > room.bottom else across
             self._program.display.point(*room.centre, WHEEL[way])
-            last = box
-
-            async def moved(box: Box = box) -> bool:
-                return await reader.box(widget.ref) != box
-
-            await self._until(moved)
+            if not await self._until(moved):
+                return
 
     async def _until(self, condition: Callable[[], Awaitable[bool]]) -> bool:
         waited = 0.0
@@ -174,13 +177,17 @@ class Hands:
             raise Stop("NO_OPTION", f'Its list did not move to "{label}".')
 
 
+def _is_enough(part: Box) -> bool:
+    return min(part.width, part.height) > 4
+
+
 def _room_for(view: View, widget: Widget) -> Box:
-    """What the panes around a widget let show."""
+    """What the widgets around a widget let show."""
     room = SCREEN
     for outer in view.path(widget)[1:]:
         if outer.kind == "menu":  # its items are in a popup of their own
             break
-        if outer.kind in ("view", "table", "list") or view.parents[outer] is None:
+        if outer.kind not in ("tab", "row"):  # a tab's box is only its label's
             room = room.within(outer.box)
         if outer.headings and widget.kind == "cell":
             top = max(heading.box.bottom for heading in outer.headings)

@@ -18,7 +18,7 @@ def _controls_in(widget: Widget) -> list[Widget] | None:
     if widget.kind in LEAVES or widget.kind == "combo":
         return [widget]
     parts = [_controls_in(child) for child in widget.children]
-    if widget.kind not in ("", "view") or None in parts:
+    if widget.kind not in ("", "view", "bar") or None in parts:
         return None
     return [each for part in parts for each in part or ()]
 

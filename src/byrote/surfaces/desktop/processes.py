@@ -8,6 +8,7 @@ from asyncio.subprocess import DEVNULL, PIPE, Process
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
+from urllib.parse import quote
 
 from byrote.errors import SetupError
 
@@ -55,7 +56,10 @@ class Processes:
         )
         self._environment |= {"DISPLAY": self.display, "XAUTHORITY": str(authority)}
         self.bus_address = await self._address_of(
-            "dbus-daemon", "--session", "--print-address", f"--address=unix:path={self.folder}/session"
+            "dbus-daemon",
+            "--session",
+            "--print-address",
+            f"--address=unix:path={quote(str(self.folder))}/bus",
         )
         self._environment["DBUS_SESSION_BUS_ADDRESS"] = self.bus_address
 

@@ -10,6 +10,7 @@ from byrote.errors import SetupError, Stop
 from byrote.surfaces.child import environment
 from byrote.surfaces.desktop.bus import DESKTOP, Bus, lost
 from byrote.surfaces.desktop.display import Box, Display, Window
+from byrote.surfaces.desktop.panes import Panes
 from byrote.surfaces.desktop.processes import Processes, is_working
 from byrote.surfaces.desktop.widgets import Reader, State, Widget
 
@@ -49,6 +50,7 @@ class Program:
     bus: Bus
     display: Display
     reader: Reader
+    panes: Panes
 
     def __init__(self) -> None:
         self.stirred = asyncio.Event()  # it has announced a change
@@ -62,7 +64,7 @@ class Program:
         await processes.start_display()
         self.bus = await Bus.behind(processes.bus_address, self.stirred.set)
         self.display, self.reader = Display(processes.display, processes.cookie), Reader(self.bus)
-        self._is_up = True
+        self.panes, self._is_up = Panes(self.bus, self.reader), True
         await processes.start_program(command)
 
     @property
@@ -81,6 +83,7 @@ class Program:
             self._raise_if_hopeless(bool(windows), bool(apps))
             return None
         self._has_shown, self._doubted_since = True, None
+        await self.panes.complete(window)
         known, popups = {each.ref for each in window.descendants()}, []
         for popup in windows[1:]:
             top = _drawn_in(popup.box, [each for each in tops if each is not front])
@@ -97,7 +100,9 @@ class Program:
         if has_gone and self._has_shown:
             raise lost()
         if has_gone and (code or is_overdue):
-            message = f"The program showed no window, and ended with {self._processes.ending}. Run it by hand."
+            message = (
+                f"The program showed no window, and ended with {self._processes.ending}. Run it by hand."
+            )
             raise SetupError("NO_PROGRAM", message)
         if is_overdue:
             message = "The program does not describe its window. Use one that is built on GTK 3 or Qt."

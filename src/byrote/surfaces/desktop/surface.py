@@ -230,9 +230,9 @@ class DesktopSurface:
         """A program's dialogs are windows like any other."""
 
     async def picture(self, covered: Sequence[Handle], labels: Labels | None = None) -> bytes | None:
-        view, part = self.view, self.hands.visible_part
-        if view is None or view.windows != self.program.display.windows():
+        if (view := self.view) is None or view.windows != self.program.display.windows():
             return None
+        part = self.hands.visible_part
         # Rows that were not read may be the ones that show, and nobody has looked at them.
         masks = [each.box for each in view.parents if each.row_count > len(each.children)]
         masks += [await part(*self.widget(handle)) for handle in covered]

@@ -29,7 +29,8 @@ _NUMBERS = {  # AT-SPI's roles, by what byrote does with them
     "dialog": (2, 16, 19),
     "group": (39, 99),
     "view": (49, 68),
-    "ignored": (26, 27, 42, 48, 50, 51, 64),  # icons, bars, separators and tooltips
+    "bar": (48,),
+    "ignored": (26, 27, 42, 50, 51, 64),  # icons, gauges, separators and tooltips
 }
 _KINDS = {number: kind for kind, numbers in _NUMBERS.items() for number in numbers}
 LEAVES = frozenset({"button", "checkbox", "radio", "field", "password", "text", "canvas"})
@@ -68,6 +69,12 @@ class Widget:
     place: object = None  # identifies a part of a table, for which Qt may make a new object at each call
     first_row: int = 0
     row_count: int = 0
+
+    @property
+    def bar(self) -> Ref | None:
+        """Its upright scroll bar, which Qt wraps in a box of its own."""
+        parts = (each.children[0] if len(each.children) == 1 else each for each in self.children)
+        return next((w.ref for w in parts if w.kind == "bar" and w.box.height > w.box.width), None)
 
     def descendants(self) -> Iterator["Widget"]:
         yield self
@@ -109,9 +116,11 @@ class Reader:
         if (State.VISIBLE if scrolls else State.SHOWING) not in state:
             return None
         kind, box = await self._kind(ref), await self.box(ref)
-        put_away = box.right < 0 or box.width <= 0  # as Qt does with panels behind a tab
-        if kind == "ignored" or (put_away and not (scrolls and State.SHOWING in state)):
+        put_away = box.right < 0 and not (scrolls and box.is_unknown)  # as Qt does with panels behind a tab
+        if kind == "ignored" or put_away or box.width <= 1:
             return None
+        if kind == "button" and State.EXPANDED in state and await self._bus.children(ref):
+            kind = "tab"  # an open expander
         widget = Widget(ref, kind, state, box, await self.name(ref))
         if kind == "group" and not widget.name:
             widget.kind = ""
@@ -125,7 +134,7 @@ class Reader:
             return await self._combo(widget)
         elif kind in ("table", "list"):
             await self._table(widget)
-        elif kind not in LEAVES:
+        elif kind not in LEAVES and kind != "bar":
             inside = kind == "view" or (scrolls and kind != "menu")
             refs = await self._bus.children(ref)
             widget.opens = bool(refs)
