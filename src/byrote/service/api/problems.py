@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
 from byrote.errors import ByroteError, SetupError, UsageError
+from byrote.service.fleet.attempt import log
 
 MEDIA_TYPE = "application/problem+json"
 _STATUSES = {
@@ -52,6 +53,9 @@ def problem(status: int, code: str, detail: str, headers: dict[str, str] | None 
 
 
 def problem_of(error: ByroteError) -> JSONResponse:
+    if error.code == "DATABASE":  # its message names hosts and users, and even a stranger's call can meet it
+        log.warning("%s", error.message)
+        return problem(503, error.code, "The database failed. Try again later, or see the server's log.")
     by_kind = 422 if isinstance(error, UsageError) else 503 if isinstance(error, SetupError) else 409
     status = 404 if error.code.startswith("UNKNOWN_") else _STATUSES.get(error.code, by_kind)
     return problem(status, error.code, error.message)
