@@ -26,6 +26,7 @@ _VERSION_FILE = re.compile(r"v([1-9]\d*)\.yaml")
 class Approval(Strict):
     digest: str
     approved_at: str
+    approved_by: str | None = None  # the key's name, if it was done through the service
     direct_writes: bool = False
 
 
@@ -121,9 +122,9 @@ class Library:
         approval = self._approval(plan.capability.name, plan.capability.version)
         return approval is not None and approval.digest == plan.digest
 
-    def approve(self, plan: Plan, direct_writes: bool = False) -> None:
+    def approve(self, plan: Plan, direct_writes: bool = False, by: str | None = None) -> None:
         now = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
-        approval = Approval(digest=plan.digest, approved_at=now, direct_writes=direct_writes)
+        approval = Approval(digest=plan.digest, approved_at=now, approved_by=by, direct_writes=direct_writes)
         path = self.path(plan.capability.name, plan.capability.version).with_suffix(".approval")
         path.write_text(as_yaml(approval), encoding="utf-8")
 

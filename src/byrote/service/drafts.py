@@ -12,7 +12,6 @@ from byrote.capability.files import as_yaml, difference
 from byrote.capability.library import Library, Plan
 from byrote.capability.steps import Act
 from byrote.errors import ByroteError, Stop, UsageError
-from byrote.service.catalogue import approved_plans
 from byrote.service.keys import Caller
 from byrote.service.served import Served
 from byrote.teach.draft import rebuilt
@@ -44,9 +43,9 @@ def collect(served: Served) -> None:
                 with suppress(UsageError):  # its capability has been removed
                     keep_in(served.hub.workspace.library, lesson)
                 lessons.drop(id)
-            elif (plan := _in_force(served.revision.library, lesson.name)) is None:
-                continue
-            elif plan.capability.version > lesson.version:
+            elif (plan := _in_force(served.revision.library, lesson.name)) and (
+                plan.capability.version > lesson.version
+            ):
                 lessons.drop(id)
 
 
@@ -71,7 +70,7 @@ def approve(served: Served, caller: Caller, name: str, digest: str) -> None:
     if plan.digest != digest:
         raise Stop("CHANGED", f"{name} has changed since it was reviewed. Read it again.")
     if not library.is_approved(plan):
-        served.hub.workspace.approve_plan(plan)
+        served.hub.workspace.library.approve(plan, by=caller.name)
         served.refresh()
 
 
@@ -83,9 +82,8 @@ def _unapproved(library: Library) -> Iterator[Plan]:
 
 
 def _learned(served: Served, library: Library) -> Iterator[Plan]:
-    plans = approved_plans(library)
     for lesson in served.hub.lessons.all().values():
-        if base := plans.get(lesson.name):
+        if base := _in_force(library, lesson.name):
             newest = library.versions(lesson.name)[-1]
             with suppress(ByroteError):
                 if rebuilt(lesson, version=newest) != library.plan(lesson.name).capability:
