@@ -1,9 +1,17 @@
 """The command contract: one JSON object, and an exit code for each kind of ending."""
 
-import pytest
+import shlex
+import sys
+from importlib.metadata import version
 
+import pexpect
+import pytest
+import typer
+
+from byrote import cli
 from byrote.practice import PASSWORD, UNKNOWN_MEMBER, USER
 from tests.command import Command
+from tests.teaching import teach_balance
 
 
 @pytest.fixture
@@ -86,6 +94,20 @@ def test_bad_usage_is_one_json_error(byrote, arguments, code):
     assert byrote(*arguments, exits=2)["error"]["code"] == code
 
 
-def test_help_lists_the_commands(byrote):
-    listed = byrote.run("--help").stdout
-    assert all(name in listed for name in ("demo", "drive", "discover", "replay", "approve", "runs"))
+def test_help_lists_every_command_on_one_screen(byrote):
+    shown = byrote.run("--help").stdout
+    listed = [name for names, _ in cli.GROUPS.values() for name in names.split()]
+    assert sorted(listed) == sorted(typer.main.get_command(cli.app).commands)
+    assert all(name in shown for name in listed)
+    assert len(shown.splitlines()) < 24 and max(map(len, shown.splitlines())) <= 80
+    assert byrote("--version")["version"] == version("byrote")
+
+
+def test_long_work_shows_its_steps_at_a_terminal(workspace, app):
+    teach_balance(workspace, app)
+    app.fault("slow", seconds=2)
+    line = ["-m", "byrote", "replay", "savings_balance", "--param", "member_id=1003"]
+    shown = pexpect.run(shlex.join([sys.executable, *line]), cwd=workspace.root, timeout=90).decode()
+    assert "savings_balance, replay: 5. Read savings_balance" in shown
+    app.fault("slow", seconds=2)
+    assert Command(workspace.root).run(*line[2:]).stderr == ""

@@ -3,8 +3,10 @@
 import io
 import os
 import sys
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from byrote.cli import (
     agents,
@@ -24,9 +26,42 @@ from byrote.cli import (
 from byrote.cli.output import Reply, mode, show
 from byrote.errors import ByroteError, SetupError, UsageError
 
+GROUPS = {
+    "Try": ("demo doctor practice", "See it work, and check this machine"),
+    "Teach": (
+        "drive discover record outcome map",
+        "By commands, by a model or the explorer, or with the mouse",
+    ),
+    "Review": ("list show diff approve schema", "Read what was taught, and approve it"),
+    "Run": (
+        "replay batch runs allow approvals",
+        "One call or a file of them, their records, and their writes",
+    ),
+    "Mend": ("check repair", "Notice that an app has changed, and follow it"),
+    "Serve": ("serve worker keys", "REST, MCP, automations and the console"),
+    "Agents": ("mcp tools agent eval", "Give capabilities to a model, and score it"),
+}
+
+
+class _Overview(TyperGroup):
+    """The commands by purpose, on one screen."""
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        groups = "".join(
+            f"  {name:<8}{', '.join(names.split())}\n{'':<12}{purpose}\n"
+            for name, (names, purpose) in GROUPS.items()
+        )
+        formatter.write(
+            "Usage: byrote COMMAND [ARGS]...\n\n"
+            "Teach a task in a legacy back-office UI once, then call it as a typed function.\n\n"
+            f"{groups}\n"
+            "Every command takes --help, --json (print one JSON object) and --workspace DIR.\n"
+            "Start with `byrote demo`. `byrote --version` gives the version."
+        )
+
+
 app = typer.Typer(
-    help="Teach a task in a legacy back-office UI once, then call it as a typed function.\n\n"
-    "Every command takes --json, to print one JSON object, and --workspace FOLDER.",
+    cls=_Overview,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -43,7 +78,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a result must never be lost to the locale
     try:
-        reply = app(_without_global_options(sys.argv[1:]), prog_name="byrote", standalone_mode=False)
+        arguments = _without_global_options(sys.argv[1:])
+        reply = _version() if arguments == ["--version"] else app(arguments, "byrote", standalone_mode=False)
     except ByroteError as error:
         reply = Reply.of(error)
     except typer.TyperException as error:
@@ -53,6 +89,12 @@ def main() -> None:
     except OSError as error:
         reply = Reply.of(SetupError("SYSTEM", f"{error}. Check that the folder exists and may be written."))
     sys.exit(show(reply) if isinstance(reply, Reply) else reply)
+
+
+def _version() -> Reply:
+    from importlib.metadata import version
+
+    return Reply({"version": version("byrote")}, f"byrote {version('byrote')}")
 
 
 def _without_global_options(arguments: list[str]) -> list[str]:

@@ -96,7 +96,7 @@ def mcp(
             transport = over_stdio(server) if port is None else over_http(server, port, key, announce)
             await until_signalled(transport, wind_up)
 
-    o.in_workspace(serve, headed)
+    o.in_workspace(serve, headed, quiet=True)
 
 
 @commands.command()

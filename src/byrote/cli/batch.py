@@ -76,6 +76,7 @@ def batch(
                 concurrency=concurrency, stop_after=stop_after, on_progress=on_progress,
             ),
             headed,
+            quiet=True,  # it has its bar
         )  # fmt: skip
     finally:
         if bar.live.is_started:

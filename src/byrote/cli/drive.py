@@ -8,13 +8,14 @@ import subprocess
 import sys
 import tempfile
 from base64 import b64decode
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
 from byrote.cli import options as o
-from byrote.cli.output import Reply
+from byrote.cli.output import Reply, progress
 from byrote.errors import SetupError, UsageError
 from byrote.workspace.folder import workspace_root
 
@@ -51,40 +52,31 @@ def _send(command: str, **arguments: Any) -> Reply:
         raise UsageError("NO_DRIVE", "No drive is open in this workspace. Run `byrote drive start URL`.")
     with connection, connection.makefile("rw") as stream:
         print(json.dumps([command, arguments]), file=stream, flush=True)
-        return _reply(stream.readline())
+        return _reply(stream)
 
 
-def _reply(line: str) -> Reply:
-    if not line:
-        raise SetupError(
-            "DRIVE_LOST", "The drive ended unexpectedly. See .byrote/drive.log, then start again."
-        )
-    return Reply(**json.loads(line))
+def _reply(lines: Iterable[str]) -> Reply:
+    for message in map(json.loads, lines):
+        if not isinstance(message, str):
+            return Reply(**message)
+        progress(message)
+    raise SetupError("DRIVE_LOST", "The drive ended unexpectedly. See .byrote/drive.log, then start again.")
 
 
 @commands.command()
+@o.with_setting()
 def start(
-    url: Annotated[str, Argument(metavar="URL", help="The app's first page.")],
+    setting: o.Setting,
+    url: Annotated[
+        str, Argument(metavar="URL", help="A web address, tn3270://HOST, term:COMMAND or desktop:COMMAND.")
+    ],
     param: o.Examples = None,
-    secret: o.Secrets = None,
-    allow_writes: o.AllowWrites = False,
     headed: o.Headed = False,
-    optional: o.Optional = None,
-    sensitive: o.Sensitive = None,
-    app: o.App = None,
-    allow_origin: o.Origins = None,
-    sign_in_origin: o.SignInOrigins = None,
-    network: o.Network = None,
-    budget: o.Budget = None,
-    engine: o.Engine = "auto",
 ) -> Reply:
     """Open the app and show its screen. The drive lives on between commands."""
     if connection := _connected():
         connection.close()
         raise UsageError("DRIVE_OPEN", "A drive is already open here. Save it, or run `byrote drive stop`.")
-    setting = o.setting(
-        secret, allow_writes, optional, sensitive, app, allow_origin, sign_in_origin, network, budget, engine
-    )
     order = {"url": url, "params": o.pairs(param, "--param"), "setting": setting, "headed": headed}
     keeper = subprocess.Popen(
         [sys.executable, "-P", "-m", "byrote.cli.keeper"],
@@ -96,7 +88,7 @@ def start(
     )
     assert keeper.stdin and keeper.stdout
     print(json.dumps(order), file=keeper.stdin, flush=True)
-    return _reply(keeper.stdout.readline())
+    return _reply(keeper.stdout)
 
 
 @commands.command()

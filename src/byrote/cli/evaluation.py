@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option, Typer
 
 from byrote.cli import options as o
-from byrote.cli.output import Reply, columns
+from byrote.cli.output import Reply, columns, progress
 from byrote.errors import UsageError
 from byrote.workspace.folder import STATE, workspace_root
 
@@ -53,7 +53,7 @@ def evaluate(
             raise UsageError("BAD_USAGE", "--serve plays one episode. Name one world and one seed.")
         return _serve(names[0], chosen[0], folder)
     episodes = worlds.evaluate(
-        names, _listed(policy), chosen, limits, jobs or min(os.cpu_count() or 1, 8), root / ".env"
+        names, _listed(policy), chosen, limits, jobs or min(os.cpu_count() or 1, 8), root / ".env", progress
     )
     facts, path = report.summary(episodes), report.write(episodes, folder)
     failing = [episode for episode in episodes if episode.failed]

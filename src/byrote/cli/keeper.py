@@ -6,6 +6,7 @@ import os
 import sys
 from base64 import b64encode
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from byrote.cli.drive import socket_path
@@ -61,6 +62,10 @@ def _line(reply: Reply) -> str:
     return json.dumps(asdict(reply), default=str) + "\n"
 
 
+def _tell(caller: asyncio.StreamWriter, progress: str) -> None:
+    caller.write(f"{json.dumps(progress)}\n".encode())
+
+
 async def _serve(workspace: AsyncWorkspace, drive: AsyncDrive) -> None:
     callers: asyncio.Queue[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = asyncio.Queue()
     path = socket_path()
@@ -70,6 +75,7 @@ async def _serve(workspace: AsyncWorkspace, drive: AsyncDrive) -> None:
         while drive in workspace.drives:
             reader, writer = await asyncio.wait_for(callers.get(), IDLE_SECONDS)
             if line := await reader.readline():
+                workspace.runs.on_step = partial(_tell, writer)
                 try:
                     reply = await _answer(drive, *json.loads(line))
                 except ByroteError as error:

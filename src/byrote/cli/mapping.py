@@ -15,28 +15,21 @@ commands = Typer()
 
 
 @commands.command("map")
+@o.with_setting("allow_writes", "optional", "sensitive", "app")
 def map_app(
+    how: o.Setting,
     url: Annotated[str, Argument(metavar="URL", help="The app's first page.")],
-    secret: o.Secrets = None,
-    const: Annotated[
-        o.Many, Option(metavar="K=V", help="A fixed value to enter, such as a user name.")
-    ] = None,
+    const: o.Consts = None,
     param: Annotated[
         o.Many, Option(metavar="K=V", help="A key to search for, to reach a record's screens.")
     ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Markdown, or JSON if it ends in .json.")] = None,
     yes: Annotated[bool, Option("--yes", help="Explore another machine.")] = False,
     headed: o.Headed = False,
-    allow_origin: o.Origins = None,
-    sign_in_origin: o.SignInOrigins = None,
-    network: o.Network = None,
-    budget: o.Budget = None,
-    engine: o.Engine = "auto",
 ) -> Reply:
     """Draw an app's screens, forms and links. It uses no model, and only reads."""
     if out and (out.is_dir() or not out.parent.is_dir()):
         raise UsageError("BAD_USAGE", f"{out} cannot be written. Give a file in a folder that exists.")
-    how = o.setting(secret, False, None, None, None, allow_origin, sign_in_origin, network, budget, engine)
     how |= {"consts": o.pairs(const, "--const"), "yes": yes or confirmed} | ({"on_step": say} if out else {})
     chart = o.in_workspace(lambda w: w.map(url, o.pairs(param, "--param"), **how), headed)
     data = {"status": "success", **asdict(chart)}

@@ -2,10 +2,13 @@
 
 import sys
 from collections.abc import Awaitable, Callable
+from functools import wraps
+from inspect import Signature, signature
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from typer import Argument, Option
 
+from byrote.cli.output import progress
 from byrote.errors import UsageError
 
 if TYPE_CHECKING:
@@ -13,6 +16,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Many = list[str] | None
+Setting = dict[str, Any]
 
 Name = Annotated[str, Argument(metavar="NAME", help="The capability.")]
 Params = Annotated[Many, Option("--param", metavar="K=V", help="An input.")]
@@ -26,6 +30,15 @@ Examples = Annotated[
 ]
 Secrets = Annotated[
     Many, Option("--secret", metavar="K", help="A secret, from BYROTE_SECRET_<K> or the keyring.")
+]
+FirstPage = Annotated[
+    str,
+    Option(
+        "--url", help="Where the app starts: a web address, tn3270://HOST, term:COMMAND or desktop:COMMAND."
+    ),
+]
+Consts = Annotated[
+    Many, Option("--const", metavar="K=V", help="A fixed value to enter, such as a user name.")
 ]
 Also = Annotated[Many, Option("--also", metavar="K=V", help="A second example, for the proof.")]
 AllowWrites = Annotated[bool, Option("--allow-writes", help="Let teaching change records. It really does.")]
@@ -80,22 +93,46 @@ def handoff_or_default(
     return given or ("console" if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() else "none")
 
 
-def setting(
-    secret: Many, allow_writes: bool, optional: Many, sensitive: Many, app: str | None, origins: Many,
-    sign_in_origins: Many, network: Many, budget: Many, engine: str,
-) -> dict[str, Any]:  # fmt: skip
+def _setting(
+    secret: Secrets = None,
+    allow_writes: AllowWrites = False,
+    optional: Optional = None,
+    sensitive: Sensitive = None,
+    app: App = None,
+    allow_origin: Origins = None,
+    sign_in_origin: SignInOrigins = None,
+    network: Network = None,
+    budget: Budget = None,
+    engine: Engine = "auto",
+) -> Setting:
     return {
         "secrets": secret or [],
         "allow_writes": allow_writes,
         "optional": optional or [],
         "sensitive": sensitive or [],
         "app": app,
-        "allow_origins": origins or [],
-        "sign_in_origins": sign_in_origins or [],
+        "allow_origins": allow_origin or [],
+        "sign_in_origins": sign_in_origin or [],
         "network": pairs(network, "--network"),
         "budget": pairs(budget, "--budget"),
         "engine": engine,
     }
+
+
+def with_setting(*without: str) -> Callable[[Callable[..., T]], Callable[..., T]]:
+    """Give a command the options that all ways of teaching share. It gets them as its first argument."""
+    shared = [each for each in signature(_setting).parameters.values() if each.name not in without]
+
+    def extend(command: Callable[..., T]) -> Callable[..., T]:
+        @wraps(command)
+        def extended(**given: Any) -> T:
+            return command(_setting(**{each.name: given.pop(each.name) for each in shared}), **given)
+
+        own = list(signature(command).parameters.values())[1:]
+        vars(extended)["__signature__"] = Signature([*own, *shared])  # which Typer reads
+        return extended
+
+    return extend
 
 
 def workspace() -> "AsyncWorkspace":
@@ -104,13 +141,17 @@ def workspace() -> "AsyncWorkspace":
     return AsyncWorkspace()
 
 
-def in_workspace(work: Callable[["AsyncWorkspace"], Awaitable[T]], headed: bool = False) -> T:
+def in_workspace(
+    work: Callable[["AsyncWorkspace"], Awaitable[T]], headed: bool = False, quiet: bool = False
+) -> T:
+    """Unless it is `quiet`, long work shows the steps of its runs."""
     import asyncio
 
     from byrote.workspace.asynchronous import AsyncWorkspace
 
     async def run() -> T:
         async with AsyncWorkspace(headed=headed) as opened:
+            opened.runs.on_step = None if quiet else progress
             return await work(opened)
 
     return asyncio.run(run())

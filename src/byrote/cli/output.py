@@ -4,11 +4,13 @@ import json
 import re
 import sys
 from dataclasses import dataclass
+from time import monotonic
 from typing import Any
 
 from byrote.errors import ByroteError
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a page's text must not drive the terminal
+_STARTED, _PATIENCE = monotonic(), 1.5  # seconds
 
 
 @dataclass
@@ -42,6 +44,12 @@ def show(reply: Reply) -> int:
 def say(text: str) -> None:
     """Progress, which keeps out of the way of `--json`."""
     print(_CONTROL.sub("", text), file=sys.stderr if mode.json else sys.stdout, flush=True)
+
+
+def progress(text: str) -> None:
+    """For a person who is watching, once a command has turned out to take a while."""
+    if monotonic() - _STARTED > _PATIENCE and sys.stderr.isatty():
+        print(" ", _CONTROL.sub("", text), file=sys.stderr, flush=True)
 
 
 def confirmed(question: str) -> bool:

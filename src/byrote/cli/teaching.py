@@ -35,15 +35,14 @@ def saved_reply(saved: "Saved") -> Reply:
 
 
 @commands.command()
+@o.with_setting()
 def discover(
+    how: o.Setting,
     name: o.Name,
-    url: Annotated[str, Option("--url", help="The app's first page.")],
+    url: o.FirstPage,
     goal: Annotated[str, Option(metavar="TEXT", help="The task, in a sentence.")],
     param: o.Examples = None,
-    secret: o.Secrets = None,
-    const: Annotated[
-        o.Many, Option(metavar="K=V", help="A fixed value to enter, such as a user name.")
-    ] = None,
+    const: o.Consts = None,
     also: o.Also = None,
     model: Annotated[str | None, Option(metavar="PROVIDER:ID", help="The model; else BYROTE_MODEL.")] = None,
     observe: Annotated[
@@ -54,23 +53,11 @@ def discover(
         o.Many,
         Option(metavar="OUTPUT[:TYPE]=TEXT", help="What the answer shows. With this, no model is used."),
     ] = None,
-    allow_writes: o.AllowWrites = False,
     yes: Annotated[bool, Option("--yes", help="Let the explorer explore another machine.")] = False,
     headed: o.Headed = False,
-    optional: o.Optional = None,
-    sensitive: o.Sensitive = None,
-    app: o.App = None,
-    allow_origin: o.Origins = None,
-    sign_in_origin: o.SignInOrigins = None,
-    network: o.Network = None,
-    budget: o.Budget = None,
-    engine: o.Engine = "auto",
     handoff: o.Handoff = None,
 ) -> Reply:
     """Have a model, or the explorer, teach a task."""
-    how = o.setting(
-        secret, allow_writes, optional, sensitive, app, allow_origin, sign_in_origin, network, budget, engine
-    )
     how |= {
         "model": model,
         "observe": observe,
@@ -87,37 +74,18 @@ def discover(
 
 
 @commands.command()
+@o.with_setting("engine")
 def record(
+    how: o.Setting,
     name: o.Name,
-    url: Annotated[str, Option("--url", help="The app's first page.")],
+    url: o.FirstPage,
     param: o.Examples = None,
-    secret: o.Secrets = None,
     also: o.Also = None,
-    allow_writes: o.AllowWrites = False,
     headed: o.Headed = False,
     handoff: Annotated[Literal["console", "terminal"], Option(help="Where the person works.")] = "console",
-    optional: o.Optional = None,
-    sensitive: o.Sensitive = None,
-    app: o.App = None,
-    allow_origin: o.Origins = None,
-    sign_in_origin: o.SignInOrigins = None,
-    network: o.Network = None,
-    budget: o.Budget = None,
 ) -> Reply:
     """Teach a task by doing it, in the console or a headed browser."""
-    how = o.setting(
-        secret,
-        allow_writes,
-        optional,
-        sensitive,
-        app,
-        allow_origin,
-        sign_in_origin,
-        network,
-        budget,
-        "browser",
-    )
-    how |= {"also": o.pairs(also, "--also"), "handoff": handoff}
+    how |= {"also": o.pairs(also, "--also"), "handoff": handoff, "engine": "browser"}
     return saved_reply(
         o.in_workspace(lambda w: w.record(name, url, o.pairs(param, "--param"), **how), headed)
     )

@@ -43,6 +43,7 @@ class RunLog:
         """A `discreet` record keeps no picture, and no message that may quote the screen."""
         self.run_id = run_id
         self._sink = sink
+        self.on_step: Callable[[str], None] | None = None  # is told each step, masked
         self._redactor = redactor
         self._discreet = discreet
         self._started = time.perf_counter()
@@ -93,6 +94,8 @@ class RunLog:
     def _add(self, type: str, fields: dict[str, Any], jpeg: bytes = b"", shown: str = "") -> None:
         at = round((time.perf_counter() - self._started) * 1000, 1)
         self._entries.append(_Entry(type, at, self._redactor.tree(fields), jpeg, shown))
+        if type == "step" and self.on_step:
+            self.on_step("{number}. {text}".format_map(self._entries[-1].fields))
         if at - self._flushed_at > _FLUSH_AFTER_MS:
             self._flushed_at = at
             self.flush()

@@ -35,6 +35,7 @@ class RunStore:
         self, directory: Path, keep_days: int = 30, served: Callable[[], "Artifacts | None"] = lambda: None
     ) -> None:
         """`served` gives the records of the workspace's service, which are read along with these."""
+        self.on_step: Callable[[str], None] | None = None  # for showing progress
         self._served = served
         self._directory = directory
         self._keep = timedelta(days=keep_days)
@@ -46,9 +47,11 @@ class RunStore:
         if self._today.name != run_id[:8]:
             self._today = private_dir(private_dir(self._directory) / run_id[:8])
             self.prune()  # a server may never close its workspace
-        return RunLog(
-            run_id, partial(_write, self._today / (run_id + _SUFFIX)), kind, name, redactor, discreet
-        )
+        sink = partial(_write, self._today / (run_id + _SUFFIX))
+        log = RunLog(run_id, sink, kind, name, redactor, discreet)
+        if (tell := self.on_step) and kind != "teach":  # a teacher sees its own steps
+            log.on_step = lambda step: tell(f"{name}, {kind}: {step}")
+        return log
 
     def load(self, run_id: str) -> Run:
         path = self._directory / run_id[:8] / (run_id + _SUFFIX)

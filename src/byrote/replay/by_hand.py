@@ -40,7 +40,6 @@ class HandWrites:
         self.number = doubt or (next(unsent, None) if writer else None)  # the write that is at stake
         self.permit: WritePermit | None = None  # set once the operator has sent it, as it was taught
         self.screen = visit.session.screen  # the one that they are acting on
-        self.held_back = ""
 
     @property
     def state(self) -> str | None:
@@ -57,7 +56,6 @@ class HandWrites:
             verdict = self._the_task(request)
         else:
             verdict = self._another(request)
-        self.held_back = "" if verdict == "once" else verdict
         return verdict
 
     def _the_task(self, request: Request) -> str:

@@ -1,7 +1,7 @@
 """Worlds by policies by seeds, in parallel."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import product
@@ -18,17 +18,24 @@ _Trial = tuple[str, str | Model, int]
 
 
 def evaluate(
-    names: Sequence[str], policies: Sequence[str], seeds: range, budget: Budget, jobs: int, env_file: Path
+    names: Sequence[str],
+    policies: Sequence[str],
+    seeds: range,
+    budget: Budget,
+    jobs: int,
+    env_file: Path,
+    tell: Callable[[str], None] = lambda _: None,
 ) -> list[Played]:
     """`budget` is for each episode. The stuck policy is left out where a world has no such script."""
     trials = list(product(names, [_policy(each, env_file) for each in dict.fromkeys(policies)], seeds))
     episodes: list[Played] = []
     with ProcessPoolExecutor(min(jobs, len(trials)), get_context("spawn")) as pool:
         try:
-            for ending in pool.map(partial(_in_worker, budget), trials):
+            for number, ending in enumerate(pool.map(partial(_in_worker, budget), trials), 1):
                 if isinstance(ending, tuple):
                     raise ending[0](*ending[1:])
                 episodes += filter(None, [ending])
+                tell(f"{number} of {len(trials)} episodes: {trials[number - 1][0]}")
         finally:
             pool.shutdown(cancel_futures=True)
     return episodes
