@@ -1,11 +1,19 @@
-"""The differential test: whatever `auto` answers without a browser, the browser must answer too."""
+"""Shared sites, and the differential test: whatever `auto` answers without a browser, the browser must answer too."""
 
 from pathlib import Path
 
 import pytest
 
 import byrote
+from tests.hazards.office import PASSWORD, Office
 from tests.site import Site
+
+
+@pytest.fixture
+def office(monkeypatch):
+    monkeypatch.setenv("BYROTE_SECRET_PASSWORD", PASSWORD)
+    with Office() as site:
+        yield site
 
 
 def answer(result):

@@ -29,13 +29,6 @@ from tests.site import Reply, Site
 ENGINES = ["browser", "direct"]
 
 
-@pytest.fixture
-def office(monkeypatch):
-    monkeypatch.setenv("BYROTE_SECRET_PASSWORD", PASSWORD)
-    with Office() as site:
-        yield site
-
-
 @pytest.mark.parametrize("engine", ENGINES)
 def test_basic_auth(workspace, office, monkeypatch, engine):
     header = "Basic " + base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()

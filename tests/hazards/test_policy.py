@@ -4,9 +4,7 @@ import pytest
 
 from byrote.errors import Stop, UsageError
 from tests.hazards.office import (
-    PASSWORD,
     USER,
-    Office,
     answer,
     edit_profile,
     form,
@@ -19,13 +17,6 @@ from tests.hazards.office import (
 from tests.scripted import Call, Endpoint
 from tests.site import Site, redirect
 from tests.test_discover import following
-
-
-@pytest.fixture
-def office(monkeypatch):
-    monkeypatch.setenv("BYROTE_SECRET_PASSWORD", PASSWORD)
-    with Office() as site:
-        yield site
 
 
 @pytest.fixture

@@ -17,13 +17,6 @@ from tests.hazards.office import (
 
 
 @pytest.fixture
-def office(monkeypatch):
-    monkeypatch.setenv("BYROTE_SECRET_PASSWORD", PASSWORD)
-    with Office() as site:
-        yield site
-
-
-@pytest.fixture
 def branch():
     """Another installation, in a folder, with other balances."""
     with Office("/north") as site:

@@ -30,13 +30,6 @@ from tests.test_discover import following
 TELLTALES = ("Tr0ub", base64.b64encode(PASSWORD.encode()).decode()[:12])
 
 
-@pytest.fixture
-def office(monkeypatch):
-    monkeypatch.setenv("BYROTE_SECRET_PASSWORD", PASSWORD)
-    with Office() as site:
-        yield site
-
-
 def records(workspace):
     return [workspace.runs.load(run.run_id) for run in workspace.runs.list(100)]
 

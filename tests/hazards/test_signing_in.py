@@ -14,7 +14,6 @@ from tests.hazards.office import (
     PASSWORD_FIELD,
     USER,
     USER_FIELD,
-    Office,
     answer,
     form,
     keep,
@@ -48,13 +47,6 @@ async function find() {
 }
 draw();
 </script>"""
-
-
-@pytest.fixture
-def office(monkeypatch):
-    monkeypatch.setenv("BYROTE_SECRET_PASSWORD", PASSWORD)
-    with Office() as site:
-        yield site
 
 
 def cold(workspace, **options):
