@@ -50,6 +50,7 @@ class Lent:
                         raise _ERRORS[error[0]](*error[1:])
                     return dict(reply["answer"])
                 is_open = post is not None and post.address == address
+        await asyncio.to_thread(store.receive, address)  # or a frozen worker would obey it on waking
         raise Stop("ENDED", "The run's worker gave no answer. See what was done before you repeat this.")
 
     async def picture(self) -> bytes:

@@ -16,8 +16,19 @@ export function renderList(element, items, build) {
   element.shown = text;
 }
 
+// The second half of a double click may land on something that the first half brought up.
+export function singleClicks(element) {
+  const ignore = (event) => event.detail > 1 && (event.preventDefault(), event.stopImmediatePropagation());
+  element.addEventListener("click", ignore, { capture: true });
+}
+
 export const labelled = (text, field) => make("label", {}, text, field);
-export const listOf = (options, more = {}) => make("select", more, options.map((text) => new Option(text)));
+export const listOf = (options, more = {}) =>
+  make(
+    "select",
+    more,
+    options.map((text) => new Option(text)),
+  );
 export const term = ([name, text]) => [make("dt", {}, name), make("dd", {}, text)];
 export const WRITES = {
   not_made: "Not made",

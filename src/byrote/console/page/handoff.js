@@ -1,6 +1,6 @@
 // One handoff: its state, its commands, and the questions that a headless browser cannot put itself.
 
-import { $, WRITES, labelled, listOf, make, renderList, term } from "./dom.js";
+import { $, WRITES, labelled, listOf, make, renderList, singleClicks, term } from "./dom.js";
 import { client, pause, storedKey } from "./http.js";
 import { liveScreen } from "./screen.js";
 
@@ -61,9 +61,11 @@ async function follow() {
       for await (const event of api.events(`${THIS}/live`)) receive(event);
     } catch (error) {
       if (error.status === 401 && !token) return location.replace(`./#/handoffs/${id}`);
+      if (error.status === 404 && !token && !state.state) return location.replace(`./#/runs/${id}`);
       if (error.status && isOpen()) render({ ...state, state: "resumed", turn: "" });
       if (error.status && !state.state) $("message").textContent = error.message;
-      if (error.status || isOpen()) $("status").textContent = error.status ? "Not open" : "Connection lost. Trying again";
+      if (error.status || isOpen())
+        $("status").textContent = error.status ? "Not open" : "Connection lost. Trying again";
       await pause(1000);
     }
   }
@@ -104,7 +106,9 @@ function render(now) {
     left: isOpen() ? `It stops if nobody acts for ${minutes} min.` : "",
     hint: state.yours
       ? "Click and type as usual. Shift+Escape moves the keyboard out of the screen."
-      : isOpen() ? "This is the run's own session, live. Take over to work it." : "",
+      : isOpen()
+        ? "This is the run's own session, live. Take over to work it."
+        : "",
   };
   for (const [name, text] of Object.entries(texts)) if ($(name).textContent !== text) $(name).textContent = text;
   const facts = [
@@ -114,7 +118,11 @@ function render(now) {
     ["Outputs", state.outputs.join(", ")],
     ["Write", WRITES[state.write]],
   ];
-  renderList($("facts"), facts.filter(([, text]) => text), term);
+  renderList(
+    $("facts"),
+    facts.filter(([, text]) => text),
+    term,
+  );
   renderList($("audit"), state.audit, (line) => make("li", {}, line));
   renderList($("chips"), state.yours ? state.placeholders : [], (value) =>
     make("button", { title: "Type it into the field in use", onclick: () => act({ do: "fill", value }) }, value),
@@ -148,7 +156,9 @@ function ask(title, body, buttons, dismissed = () => {}) {
 const Cancel = () => {};
 
 function putQuestion() {
-  const question = state.yours ? JSON.stringify([state.asking?.number, state.dialog, state.dialog.length && state.audit.length]) : "";
+  const question = state.yours
+    ? JSON.stringify([state.asking?.number, state.dialog, state.dialog.length && state.audit.length])
+    : "";
   if (question === asked) return;
   asked = question;
   const { about, ...asking } = (state.yours && state.asking) || {};
@@ -224,11 +234,15 @@ function useNode({ ref, role, name, value, options }) {
 
 function renderText(nodes) {
   const focused = $("text").contains(document.activeElement);
-  renderList($("text"), nodes.filter((node) => node.name), (node) => {
-    const plain = /text$|cell|head|img/.test(node.role);
-    const label = node.name + (node.value === null ? "" : `: ${node.value}`);
-    return make("button", { className: plain ? "plain" : "", title: node.role, onclick: () => useNode(node) }, label);
-  });
+  renderList(
+    $("text"),
+    nodes.filter((node) => node.name),
+    (node) => {
+      const plain = /text$|cell|head|img/.test(node.role);
+      const label = node.name + (node.value === null ? "" : `: ${node.value}`);
+      return make("button", { className: plain ? "plain" : "", title: node.role, onclick: () => useNode(node) }, label);
+    },
+  );
   if (focused && !$("text").contains(document.activeElement)) $("text").firstChild?.focus();
 }
 
@@ -238,8 +252,10 @@ async function listOthers() {
   const link = (other) => `?${new URLSearchParams({ handoff: other.id, ...(token && { token }) })}`;
   const again = !isOpen() && others.find((other) => other.run_id === state.run_id);
   if (again) location.replace(link(again));
-  renderList($("others"), others.map((other) => [other.capability, link(other)]), ([name, href]) =>
-    make("a", { href }, `${name} is waiting`),
+  renderList(
+    $("others"),
+    others.map((other) => [other.capability, link(other)]),
+    ([name, href]) => make("a", { href }, `${name} is waiting`),
   );
 }
 
@@ -258,6 +274,7 @@ $("note").onsubmit = (event) => {
 };
 for (const button of document.querySelectorAll("[data-do]")) button.onclick = () => send({ do: button.dataset.do });
 $("resume").onclick = () => unsent.some((command) => command.do === "resume") || send({ do: "resume" });
+singleClicks($("yours"));
 $("point").onclick = () => setPointing(!isPressed($("point")));
 $("as-text").onclick = () => {
   const on = !isPressed($("as-text"));

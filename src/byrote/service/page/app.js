@@ -30,7 +30,12 @@ function signInPage() {
     storedKey.set(key.value.trim());
     attempt(button, problem, show);
   };
-  const advice = note(exact("byrote serve"), " shows the first, and ", exact("byrote keys add"), " makes more. Only this tab keeps it.");
+  const advice = note(
+    exact("byrote serve"),
+    " shows the first, and ",
+    exact("byrote keys add"),
+    " makes more. Only this tab keeps it.",
+  );
   const fields = [labelled("API key", key), button, problem, advice];
   return make("form", { className: "card fields sign-in", onsubmit }, heading("Sign in"), fields);
 }

@@ -1,14 +1,38 @@
 // Automations, what became of their firings, and firing one by hand.
 
-import { labelled, make, renderList } from "./dom.js";
+import { labelled, make, renderList, singleClicks } from "./dom.js";
 import {
-  alertLine, attempt, badge, card, cells, empty, exact, facts, get, heading, link, may, note, pager, postOnce, soft, table, update, watch, when,
+  alertLine,
+  attempt,
+  badge,
+  card,
+  cells,
+  empty,
+  exact,
+  facts,
+  get,
+  heading,
+  link,
+  may,
+  note,
+  pager,
+  postOnce,
+  soft,
+  table,
+  update,
+  watch,
+  when,
 } from "./ui.js";
 
 const triggerOf = ({ trigger, cron, time_zone: zone, scheme }) =>
-  trigger === "cron" ? [exact(cron), soft(` ${zone}`)] : trigger === "webhook" ? ["Webhook", soft(` ${scheme}`)] : trigger && "By hand";
+  trigger === "cron"
+    ? [exact(cron), soft(` ${zone}`)]
+    : trigger === "webhook"
+      ? ["Webhook", soft(` ${scheme}`)]
+      : trigger && "By hand";
 const stateOf = ({ error, enabled }) => (error ? badge("failure", "broken") : !enabled && badge("off"));
-const taskOf = ({ capability, prompt }) => (capability ? link(`capabilities/${capability}`, capability) : prompt && "The agent");
+const taskOf = ({ capability, prompt }) =>
+  capability ? link(`capabilities/${capability}`, capability) : prompt && "The agent";
 
 export async function automationsPage([name], query) {
   if (name) return automationPage(await get(`automations/${name}`), query);
@@ -27,13 +51,24 @@ export async function automationsPage([name], query) {
     );
     [list.hidden, none.hidden] = [!automations.length, automations.length > 0];
   });
-  return [heading("Automations"), problem, list, none];
+  const { commit, branch, error } = await get("sync");
+  const source = commit && soft(`From git: ${branch} at ${commit.slice(0, 10)}`);
+  return [
+    heading("Automations", source),
+    alertLine(error && `The last pull changed nothing. ${error.message}`),
+    problem,
+    list,
+    none,
+  ];
 }
 
 async function automationPage(automation, query) {
   const path = `automations/${automation.name}`;
   const [body, pages] = [make("tbody"), make("nav", { className: "row", ariaLabel: "More firings" })];
-  const [list, none] = [table(["Fired", "By", "Status", "What came of it", "Runs"], body), empty("It has not fired yet.")];
+  const [list, none] = [
+    table(["Fired", "By", "Status", "What came of it", "Runs"], body),
+    empty("It has not fired yet."),
+  ];
   const problem = await watch(`${path}/firings?${query}`, ({ firings, next }) => {
     update(body, firings, firingRow);
     renderList(pages, [next], () => pager(path, query, next));
@@ -53,7 +88,8 @@ async function automationPage(automation, query) {
       ["Tenant", automation.tenant],
     ]),
   );
-  const form = may("call") && automation.enabled && !automation.error && dispatchForm(automation, path, problem.refresh);
+  const form =
+    may("call") && automation.enabled && !automation.error && dispatchForm(automation, path, problem.refresh);
   const top = make("div", { className: "columns" }, about, form);
   return [heading(automation.name, stateOf(automation)), top, make("h2", {}, "Firings"), problem, list, none, pages];
 }
@@ -74,18 +110,24 @@ function firingRow({ created_at: at, trigger, by, status, error, answer, changes
 function dispatchForm({ trigger }, path, refresh) {
   const event = make("textarea", { rows: trigger === "cron" ? 1 : 3, placeholder: "{}", spellcheck: false });
   const [button, problem] = [make("button", { className: "primary" }, "Fire now"), alertLine()];
-  button.onclick = (click) => click.detail > 1 && click.preventDefault(); // the first may be answered already
+  singleClicks(button); // the first may be answered already
 
   async function fire() {
-    let body;
+    const text = event.value.trim() || "{}";
     try {
-      body = event.value.trim() ? { event: JSON.parse(event.value) } : {};
+      JSON.parse(text); // only to check it: it is sent as typed, so that no number is rounded
     } catch {
       throw new Error('The event is not JSON. Give one object, such as {"id": "1003"}, or nothing.');
     }
-    await postOnce(`${path}/firings`, body);
+    await postOnce(`${path}/firings`, `{"event": ${text}}`);
     await refresh();
   }
   const onsubmit = (submit) => (submit.preventDefault(), attempt(button, problem, fire));
-  return make("form", { className: "card fields", onsubmit }, labelled(make("span", {}, "Event ", soft("JSON · optional")), event), button, problem);
+  return make(
+    "form",
+    { className: "card fields", onsubmit },
+    labelled(make("span", {}, "Event ", soft("JSON · optional")), event),
+    button,
+    problem,
+  );
 }

@@ -1,7 +1,23 @@
 // The approved capabilities, each with a form that runs it.
 
 import { labelled, listOf, make } from "./dom.js";
-import { alertLine, attempt, badge, card, empty, facts, folded, get, go, heading, link, may, note, postOnce, soft } from "./ui.js";
+import {
+  alertLine,
+  attempt,
+  badge,
+  card,
+  empty,
+  facts,
+  folded,
+  get,
+  go,
+  heading,
+  link,
+  may,
+  note,
+  postOnce,
+  soft,
+} from "./ui.js";
 
 // Numbers stay text from the keyboard to the app, so that none is rounded.
 const NUMBER = { inputMode: "decimal", pattern: "-?\\d+(\\.\\d+)?", title: "A number, such as -1045.10" };
@@ -22,22 +38,37 @@ export async function cataloguePage([name]) {
     card(
       make("h2", {}, link(`capabilities/${offer.name}`, offer.name), effect(offer)),
       make("p", {}, offer.description),
-      facts([["Takes", names(offer.inputs)], ["Gives", names(offer.outputs)], ["App", offer.app]]),
+      facts([
+        ["Takes", names(offer.inputs)],
+        ["Gives", names(offer.outputs)],
+        ["App", offer.app],
+      ]),
     ),
   );
   const oninput = ({ target }) =>
     cards.forEach((each) => (each.hidden = !each.textContent.toLowerCase().includes(target.value.toLowerCase())));
   const search = make("input", { type: "search", ariaLabel: "Find", placeholder: "Find", className: "apart", oninput });
-  const none = "This key covers no approved capability yet. Teach one with byrote discover or byrote record, and approve it.";
-  return [heading("Capabilities", cards.length > 1 && search), cards.length ? make("div", { className: "cards" }, cards) : empty(none)];
+  const none =
+    "This key covers no approved capability yet. Teach one with byrote discover or byrote record, and approve it.";
+  return [
+    heading("Capabilities", cards.length > 1 && search),
+    cards.length ? make("div", { className: "cards" }, cards) : empty(none),
+  ];
 }
 
 function capabilityPage(offer) {
-  const outputs = Object.entries(offer.outputs).map(([name, { type, description }]) => make("div", {}, name, " ", soft(type), note(description)));
+  const outputs = Object.entries(offer.outputs).map(([name, { type, description }]) =>
+    make("div", {}, name, " ", soft(type), note(description)),
+  );
   const about = card(
     make("h2", {}, "About"),
     make("p", {}, offer.description),
-    facts([["App", offer.app], ["Version", offer.version], ["Gives", outputs.length ? outputs : ""], ["May answer", offer.outcomes.join(", ")]]),
+    facts([
+      ["App", offer.app],
+      ["Version", offer.version],
+      ["Gives", outputs.length ? outputs : ""],
+      ["May answer", offer.outcomes.join(", ")],
+    ]),
     make("p", {}, link(`runs?capability=${offer.name}`, "Its runs")),
   );
   const form = may("call") ? runForm(offer) : empty("Running it needs a key with the scope call.");
@@ -65,8 +96,16 @@ function runForm(offer) {
 
   async function start() {
     const given = fields.filter(([, field]) => field.value);
-    const inputs = Object.fromEntries(await Promise.all(given.map(async ([name, field]) => [name, await valueOf(field)])));
-    const body = { inputs, tenant: tenant.value, engine: engine.value, dry_run: dryRun.checked, handoff: handoff.checked };
+    const inputs = Object.fromEntries(
+      await Promise.all(given.map(async ([name, field]) => [name, await valueOf(field)])),
+    );
+    const body = {
+      inputs,
+      tenant: tenant.value,
+      engine: engine.value,
+      dry_run: dryRun.checked,
+      handoff: handoff.checked,
+    };
     return go(`runs/${(await postOnce(`capabilities/${offer.name}/runs`, body)).run_id}`);
   }
 
@@ -75,7 +114,10 @@ function runForm(offer) {
     "form",
     { className: "card fields", onsubmit: (event) => (event.preventDefault(), attempt(button, problem, start)) },
     fields.map(([name, field, { type, required, description }]) =>
-      labelled(make("span", {}, name, " ", soft([type, !required && "optional", description].filter(Boolean).join(" · "))), field),
+      labelled(
+        make("span", {}, name, " ", soft([type, !required && "optional", description].filter(Boolean).join(" · "))),
+        field,
+      ),
     ),
     offer.tenants.length > 1 && labelled("Tenant", tenant),
     offer.writes && tick(dryRun, "Dry run: stop short of the write"),

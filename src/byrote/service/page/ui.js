@@ -1,6 +1,6 @@
 // What the service's pages share: the API, and the parts that they are made of.
 
-import { labelled, make, term } from "./dom.js";
+import { labelled, make, singleClicks, term } from "./dom.js";
 import { client, pause, storedKey } from "./http.js";
 
 const LOOK_EVERY = 2000; // milliseconds
@@ -23,7 +23,7 @@ export async function get(path, options) {
 
 export const post = (path, body = {}) => get(path, { body });
 
-// Until the server has answered, every try bears the same idempotency key, even after a reload.
+// Until one is known to have started, every try bears the same idempotency key, even after a reload.
 export async function postOnce(path, body) {
   const name = `unanswered ${path}`;
   sessionStorage[name] ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
@@ -32,9 +32,12 @@ export async function postOnce(path, body) {
     delete sessionStorage[name];
     return answer;
   } catch (error) {
-    if (!error.status || error.status >= 500) error.message += " It may have started. Trying again starts no second one.";
-    else if (![401, 429].includes(error.status) && error.code !== "BAD_INPUT") delete sessionStorage[name];
-    if (error.code === "KEY_REUSED") error.message = "Your earlier try did start, with other values. See Runs before you go on.";
+    if (!error.status || error.status >= 500)
+      error.message += " It may have started. Trying again starts no second one.";
+    if (error.code === "KEY_REUSED") {
+      delete sessionStorage[name];
+      error.message = "Your earlier try did start, with other values. Look at what it did before you go on.";
+    }
     throw error;
   }
 }
@@ -57,13 +60,26 @@ export const when = (time, style = { dateStyle: "medium", timeStyle: "medium" })
 
 // Nothing in a value can hide, or reorder what is around it.
 export const exact = (value) =>
-  make("code", {}, String(value).replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (c) => `\\u{${c.codePointAt(0).toString(16)}}`));
+  make(
+    "code",
+    {},
+    String(value).replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (c) => `\\u{${c.codePointAt(0).toString(16)}}`),
+  );
 
 export function table(headings, body) {
-  const head = make("tr", {}, headings.map((text) => make("th", { scope: "col" }, text)));
+  const head = make(
+    "tr",
+    {},
+    headings.map((text) => make("th", { scope: "col" }, text)),
+  );
   return make("div", { className: "sheet" }, make("table", {}, make("thead", {}, head), body));
 }
-export const cells = (...values) => make("tr", {}, values.map((value) => make("td", {}, value)));
+export const cells = (...values) =>
+  make(
+    "tr",
+    {},
+    values.map((value) => make("td", {}, value)),
+  );
 
 // Lists that put their choice in the address. An option is a text, or a value and its text.
 export function filters(page, query, lists) {
@@ -72,7 +88,8 @@ export function filters(page, query, lists) {
   const fields = Object.entries(lists).map(([label, options]) => {
     const name = label.toLowerCase();
     const pairs = options.map((option) => [option, option].flat());
-    if (query.get(name) && !pairs.some(([value]) => value === query.get(name))) pairs.push([query.get(name), query.get(name)]);
+    if (query.get(name) && !pairs.some(([value]) => value === query.get(name)))
+      pairs.push([query.get(name), query.get(name)]);
     const made = pairs.map(([value, text]) => new Option(text, value, false, value === query.get(name)));
     return labelled(label, make("select", { name }, made));
   });
@@ -81,7 +98,8 @@ export function filters(page, query, lists) {
 export const anyOf = (names) => [["", "All"], ...new Set(names)];
 
 export function pager(page, query, next) {
-  const at = (before) => `${page}?${new URLSearchParams([...query].filter(([name]) => name !== "before").concat(before))}`;
+  const at = (before) =>
+    `${page}?${new URLSearchParams([...query].filter(([name]) => name !== "before").concat(before))}`;
   return [query.has("before") && link(at([]), "Newest"), next && link(at([["before", next]]), "Older")].filter(Boolean);
 }
 
@@ -135,11 +153,15 @@ export function action(label, className, problem, work) {
 
 // A list may move under the pointer, so whatever cannot be undone is shown again first.
 export function confirmed(title, body, yes) {
-  const buttons = row(make("button", { autofocus: true }, "Back"), make("button", { value: "yes", className: "primary" }, yes));
+  const buttons = row(
+    make("button", { autofocus: true }, "Back"),
+    make("button", { value: "yes", className: "primary" }, yes),
+  );
   const form = make("form", { method: "dialog", className: "fields" }, make("h2", {}, title), body, buttons);
   const dialog = document.body.appendChild(make("dialog", { ariaLabel: title }, form));
-  form.onclick = (event) => event.detail > 1 && event.preventDefault(); // the rest of the click that opened it
+  singleClicks(form); // or the click that opened it could answer it
   dialog.showModal();
+  session.signal.addEventListener("abort", () => dialog.close());
   return new Promise((resolve) => (dialog.onclose = () => (dialog.remove(), resolve(dialog.returnValue === "yes"))));
 }
 
