@@ -60,7 +60,6 @@ SCREEN = Box(0, 0, *SIZE)
 class Window(NamedTuple):
     id: int
     box: Box
-    is_popup: bool  # a menu, a list of choices or a tooltip
 
 
 class Display:
@@ -87,11 +86,11 @@ class Display:
             raise lost() from None
 
     def windows(self) -> list[Window]:
-        """The front window and then the popups over it. The front one is given the keyboard."""
-        found: list[Window] = []
+        """The front window, which is given the keyboard, and then the menus, lists and tooltips over it."""
+        popups: list[Window] = []
         with self._sending():
             for window in reversed(self._core.QueryTree(self._root).reply().children):
-                with suppress(xcffib.ProtocolException):  # it has just closed
+                with suppress(xcffib.Error):  # it has just closed
                     facts = self._core.GetWindowAttributes(window).reply()
                     if (
                         facts.map_state != xproto.MapState.Viewable
@@ -100,10 +99,10 @@ class Display:
                         continue
                     place = self._core.GetGeometry(window).reply()
                     box = Box(place.x, place.y, place.width, place.height)
-                    found.insert(0, Window(window, box, bool(facts.override_redirect)))
                     if not facts.override_redirect:
                         self._focus(window)
-                        return found
+                        return [Window(window, box), *popups]
+                    popups.insert(0, Window(window, box))
         self._focused = 0
         return []
 

@@ -169,9 +169,17 @@ class Hands:
 
         if not await self._until(is_open):
             raise Stop("NO_OPTION", "Its list did not open.")
-        for key in ("Home", *["ArrowDown"] * labels.index(label)):
-            display.press(key)
-        reached = await self._becomes(combo.children[labels.index(label)], State.SELECTED)
+        await self._program.come_to_rest()
+        option = combo.children[labels.index(label)]
+        box, popup = await self._program.reader.box(option.ref), SCREEN
+        for window in display.windows()[1:]:
+            popup = window.box
+        if popup.height < SCREEN.height // 2 and popup.holds(*box.centre):  # a longer list has arrows over it
+            display.point(*box.centre)
+        else:
+            for key in ("Home", *["ArrowDown"] * labels.index(label)):
+                display.press(key)
+        reached = await self._becomes(option, State.SELECTED)
         display.press("Enter" if reached else "Escape")
         if not reached:
             raise Stop("NO_OPTION", f'Its list did not move to "{label}".')
