@@ -10,11 +10,14 @@ SCHEMES = ("hmac", "standard", "slack")
 
 
 def delivery(hook, secret, event, id=None, age=0, tampered=False):
-    """The headers and body for an automation's `webhook`. Tampering changes the body after it is signed."""
+    """The headers and body for an automation's `webhook`. Tampering changes the body after it is signed.
+
+    An event that is text is sent as it is.
+    """
     id, sent = id or f"msg_{secrets.token_hex(8)}", int(time.time() - age)
-    if hook["scheme"] == "hmac" and hook["sent_at"] != "unknown":
+    if hook["scheme"] == "hmac" and hook["sent_at"] != "unknown" and isinstance(event, dict):
         event = _with(event, hook["sent_at"].split(".")[1:], sent)
-    body = json.dumps(event).encode()
+    body = (event if isinstance(event, str) else json.dumps(event)).encode()
     if hook["scheme"] == "hmac":
         headers = {hook.get("header", "X-Signature"): f"sha256={_digest(secret.encode(), body).hex()}"}
     elif hook["scheme"] == "slack":

@@ -42,8 +42,7 @@ class Automated:
 
     def signed(self, body, **how):
         """The arguments of a request that delivers it."""
-        scheme, secret = self.fields["webhook"]["scheme"], self.stack.env["BYROTE_SECRET_HOOK"]
-        headers, content = delivery(scheme, secret, body, **how)
+        headers, content = delivery(self.fields["webhook"], self.stack.env["BYROTE_SECRET_HOOK"], body, **how)
         return {"method": "POST", "path": f"/hooks/{self.name}", "headers": headers, "content": content}
 
     def firings(self, *statuses):

@@ -227,6 +227,18 @@ def test_a_scripted_model_uses_only_its_tools_and_its_write_waits(service):
         assert [event["type"] for event in record["events"]].count("model") == len(moves)
 
 
+@feature("automations.prompt-uncertain", FIRE, files=AGENT, on="sqlite")
+def test_a_scripted_model_may_write_no_more_after_an_uncertain_write(service):
+    first, second = transfer(), transfer()
+    moves = [Call("blind_transfer", first), Call("transfer", second), "Done."]
+    how = {"prompt": "Pay.", "tools": ["blind_transfer", "transfer"]}
+    with scripted_model(service, lambda talk: moves[talk.turn]), automated(service, **how) as automation:
+        service.app.fault("commit_then_error", times=1)
+        firing = automation.fire()
+        service.api.act(run_of(firing), "resolve", {"made": True})
+        assert firing["status"] == "uncertain" and service.app.transfers(second["memo"]) == []
+
+
 @feature("automations.recovery", FIRING, files=AGENT)
 def test_no_write_is_repeated_when_the_worker_of_a_firing_dies(prepare):
     """One scripted model comes back to the same write, and the other rewords it."""

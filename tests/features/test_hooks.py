@@ -1,7 +1,6 @@
 """Signed webhooks."""
 
 import json
-import time
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
 
@@ -54,10 +53,14 @@ def test_racing_duplicates_write_once(service):
     sender = service.client()
     for scheme in SCHEMES:
         with automated(service, webhook=hook(scheme), **PAYMENT) as automation, ThreadPoolExecutor(6) as pool:
-            event = transfer() | {"event_id": "Ev1", "sent_at": time.time()}
-            copies = [automation.signed(event, id="msg_1", age=n) for n in range(6)]
+            event = transfer() | {"event_id": "Ev1"}
+            copies = [automation.signed(event, id="msg_1", age=n) for n in range(6)]  # as retries are signed
+            copies = [dict(copies[0] if scheme == "hmac" else copy) for copy in copies]
             for number, copy in enumerate(copies):
-                copy["headers"] |= {"X-Delivery": str(number), "X-Slack-Retry-Num": str(number)}
+                copy["headers"] = copy["headers"] | {
+                    "X-Delivery": str(number),
+                    "X-Slack-Retry-Num": str(number),
+                }
             receipts = list(pool.map(lambda copy: sender.json(**copy), copies))
             assert sorted(each["status"] for each in receipts) == ["accepted", *["duplicate"] * 5]
             (id,) = {each["firing_id"] for each in receipts}
@@ -99,7 +102,8 @@ def test_slack_verifies_the_address_and_sends_forms(service):
         asked = {"type": "url_verification", "challenge": "3eZbrw1a"}
         assert sender.json(**automation.signed(asked))["challenge"] == "3eZbrw1a"
         assert sender.refusal(**automation.signed(asked, tampered=True))[0] == 401
-        assert post({"ssl_check": "1"}).status_code == 200 and automation.firings() == []
+        unsigned = sender.post(f"/hooks/{automation.name}", data={"ssl_check": "1", "text": "1002"})
+        assert unsigned.status_code == 200 and automation.firings() == []
         for fields in ({"command": "/balance", "text": "1009"}, {"payload": json.dumps({"text": "1002"})}):
             assert ((reply := post(fields)).status_code, reply.content) == (200, b"")
         runs = [service.api.look(run_of(automation.ended(each["id"]))) for each in automation.firings()]

@@ -100,28 +100,33 @@ class Remote:
 
     def _git(self, folder: str, *arguments: str, given: bytes = b"") -> bytes:
         """In a session of its own, which has no terminal to ask at, and which can be ended whole."""
-        command, deadline = (
-            ["git", f"--git-dir={folder}", *self._options, *arguments],
-            time.monotonic() + self._seconds,
-        )
-        with tempfile.TemporaryFile(dir=self._scratch) as input:
-            input.write(given)
-            input.seek(0)
+        command = ["git", f"--git-dir={folder}", *self._options, *arguments]
+        deadline = time.monotonic() + self._seconds
+        asked, output, complaint = (
+            Path(folder, name) for name in ("in", "out", "err")
+        )  # so their size counts
+        asked.write_bytes(given)
+        with asked.open("rb") as stdin, output.open("wb") as stdout, complaint.open("wb") as stderr:
             try:
                 git = subprocess.Popen(
-                    command, stdin=input, stdout=-1, stderr=-1, env=self._environment, start_new_session=True
+                    command,
+                    stdin=stdin,
+                    stdout=stdout,
+                    stderr=stderr,
+                    env=self._environment,
+                    start_new_session=True,
                 )
             except FileNotFoundError:
                 raise SetupError("GIT", "The git command is missing. Install it.") from None
         with git:
             while not (cause := self._reason_to_stop(folder, deadline)):
                 with suppress(subprocess.TimeoutExpired):
-                    output, complaint = git.communicate(timeout=0.2)
-                    if git.returncode == 0:
-                        return output
-                    raise SetupError("GIT", f"git {arguments[0]} failed: {self._masked(complaint)}")
-            with suppress(ProcessLookupError):
-                os.killpg(git.pid, signal.SIGKILL)
+                    if git.wait(0.2) == 0:
+                        return output.read_bytes()
+                    raise SetupError(
+                        "GIT", f"git {arguments[0]} failed: {self._masked(complaint.read_bytes())}"
+                    )
+            os.killpg(git.pid, signal.SIGKILL)
         raise SetupError("GIT", cause)
 
     def _reason_to_stop(self, folder: str, deadline: float) -> str | None:

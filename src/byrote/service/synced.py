@@ -50,8 +50,8 @@ class Synced(Served):
                 else:
                     error = self._refusal = None if head == source.commit else self._take(head)
                     source.refused_commit = head if error else None
-            except SetupError as trouble:
-                error = Said(code=trouble.code, message=trouble.message)
+            except (SetupError, OSError) as trouble:
+                error = Said(code=getattr(trouble, "code", "GIT"), message=str(trouble))
             if error and error != source.error and not self.hub.closing:
                 log.warning("The last good state is still served. %s", error.message)
             source.error, source.checked_at = error, datetime.now(UTC)

@@ -35,6 +35,7 @@ class Calls:
         name = firing.by or f"automation:{firing.automation}"
         self._caller = Caller(name=name, capabilities=list(automation.capabilities))
         self._asked: set[str] = set()  # the writes that this attempt has come to
+        self._in_doubt = False
 
     def plan(self, name: str) -> Plan:
         return self._intake.plan(self._caller, name)[1]
@@ -79,6 +80,8 @@ class Calls:
         if key not in writes:
             self.require_enabled()
         if key and key not in writes:
+            if self._in_doubt:
+                raise Stop("UNCERTAIN", "A write of this task is uncertain, so it may make no other.")
             if not self._asked >= set(writes):  # a model may word the same write in another way
                 self.strayed = Stop(
                     "INTERRUPTED",
@@ -128,6 +131,7 @@ class Calls:
                     await asyncio.to_thread(self.save)
         if run.result is None:
             raise SetupError("CLAIM_LOST", "The worker is stopping.")
+        self._in_doubt |= run.status == "uncertain"
         return run.result
 
 

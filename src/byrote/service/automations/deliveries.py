@@ -41,9 +41,9 @@ class Delivery:
 
     @property
     def is_wanted(self) -> bool:
-        if self.hook.scheme == "slack" and self._text("event.ssl_check"):
-            return False
-        return all(is_among(self._at(path), wanted) for path, wanted in self.hook.filter.items())
+        return self.event is not None and all(
+            is_among(self._at(path), wanted) for path, wanted in self.hook.filter.items()
+        )
 
     @property
     def identity(self) -> str:
@@ -66,6 +66,8 @@ class Delivery:
 
 def opened(hook: Webhook, secret: str, headers: Mapping[str, str], body: bytes) -> Delivery:
     """Nothing of the body is parsed until its signature holds."""
+    if hook.scheme == "slack" and b"ssl_check=1" in body.split(b"&"):  # it comes unsigned, and asks nothing
+        return Delivery(hook, headers, b"", None, is_form=True)
     sent = _signed_time(hook, secret, headers, body)
     is_form = not body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"["))  # Content-Type is not signed
     content = _from_form(body) if is_form else body

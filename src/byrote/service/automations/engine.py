@@ -25,7 +25,7 @@ from byrote.store.tables import firings
 
 _TICK = "tick"  # a workflow
 _AT_ONCE = {IN_TURN: 1, TOGETHER: 20}  # firings of one automation
-_AGAIN_SECONDS = 0.5
+_AGAIN_SECONDS = 1
 _PRUNE_EVERY = 3600  # seconds
 
 
@@ -57,6 +57,8 @@ def schedule(hub: Hub, revision: Revision) -> None:
         for name, each in timed.items()
         if each.cron
     }
+    for broken in (each for _, each in defined if not isinstance(each, Automation)):
+        log.warning("%s", broken)
     shared = {"workflow_name": _TICK, "queue_name": CHORES}
     client.apply_schedules([entry | shared | {"schedule_name": name} for name, entry in wanted.items()])
     for known in client.list_schedules(workflow_name=_TICK):
@@ -134,12 +136,14 @@ class Engine:
     async def _carry(self, id: str) -> None:
         """The workflow outlasts the firing, so that whichever worker dies, DBOS still has it to recover."""
         while True:
-            try:
-                if not self._hub.closing and id not in self._held and await self._try(id):
+            if not self._hub.closing and id not in self._held:
+                # Whatever went wrong, a firing left open would hold up every later tick.
+                (ended,) = await asyncio.gather(self._try(id), return_exceptions=True)
+                if ended is True:
                     return
-            except SetupError as error:
-                if not self._hub.closing:
-                    log.warning("Firing %s must wait. %s", id, error.message)
+                if isinstance(ended, BaseException) and not self._hub.closing:
+                    trace = None if isinstance(ended, SetupError) else ended
+                    log.warning("Firing %s must wait. %s", id, ended, exc_info=trace)
             await asyncio.sleep(_AGAIN_SECONDS)
 
     async def _try(self, id: str) -> bool:

@@ -4,6 +4,8 @@ import asyncio
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+
 from byrote.capability.result import Said
 from byrote.errors import ByroteError, Stop
 from byrote.service.automations.calls import DISABLED, WRITTEN, Calls
@@ -43,6 +45,8 @@ class Performance:
             await asyncio.to_thread(self._firings.finish, firing, self._automation, "failure", {}, calls.kept)
 
     def _stopped(self, error: BaseException) -> Ending:
+        if isinstance(error, PoolTimeout):
+            raise error
         if not isinstance(error, ByroteError):
             log.error("Firing %s broke.", self._firing.id, exc_info=error)
             error = Stop("INTERNAL", "byrote itself failed. The worker's log has the details.")
