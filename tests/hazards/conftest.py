@@ -1,4 +1,4 @@
-"""Shared sites, and the differential test: whatever `auto` answers without a browser, the browser must answer too."""
+"""A shared site, and the differential test: what `auto` answers with no browser, the browser must too."""
 
 from pathlib import Path
 
