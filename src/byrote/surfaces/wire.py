@@ -13,7 +13,8 @@ from byrote.screen.request import Request
 from byrote.surfaces.seam import Connection
 from byrote.surfaces.tls import tls_context
 
-MAX_BODY = 128 * 2**20  # after decompression
+# After decompression. In base64 it must fit a DevTools message, or Chromium stops reading its pipe for good.
+MAX_BODY = 64 * 2**20
 _IDLE_SECONDS = 4  # under the five after which common servers close a kept-alive connection
 _MAX_HEADER = 2**16
 

@@ -32,6 +32,9 @@ _FEATURES_OFF = (
     "RenderDocument,BackForwardCache,PaintHolding,DeferRendererTasksAfterInput",
     # These send requests that no page asked for, or change those that it did.
     "Prerender2,HttpsUpgrades,Translate,MediaRouter,OptimizationHints,AutofillServerCommunication",
+    "HttpsFirstBalancedModeAutoEnable",
+    # With interception on, Chromium 155 aborts a preflighted request that is redirected.
+    "AvoidCorsURLLoaderRestartOnRedirect",
     # Relayed pages have no address, so they would be refused their own intranet.
     "LocalNetworkAccessChecks",
 )

@@ -70,12 +70,14 @@ class Relay:
         if response is None:
             session.tell("Fetch.failRequest", requestId=paused["requestId"], errorReason="ConnectionFailed")
             return
+        answered = "\0".join(f"{name}: {value}" for name, value in response.headers)
         session.tell(
             "Fetch.fulfillRequest",
             requestId=paused["requestId"],
             responseCode=response.status,
             responsePhrase="Relayed",  # without one, a status that Chromium has no name for is refused
-            responseHeaders=[{"name": name, "value": value} for name, value in response.headers],
+            # As bytes, since an old app's headers need not be UTF-8.
+            binaryResponseHeaders=b64encode(answered.encode(errors="surrogateescape")).decode(),
             body=b64encode(response.body).decode(),
         )
 
