@@ -1,4 +1,4 @@
-"""A scripted model on 127.0.0.1 that speaks both Chat Completions and Anthropic Messages.
+"""A scripted model on 127.0.0.1 that speaks Chat Completions, Responses and Anthropic Messages.
 
 A script is a function from the conversation so far to the next reply:
 
@@ -28,6 +28,7 @@ class Reply:
     text: str = ""
     calls: list[Call] = field(default_factory=list)
     cut_off: bool = False
+    refused: bool = False
 
 
 @dataclass
@@ -46,14 +47,14 @@ class Message:
 
 
 class Conversation:
-    """One request, the same in either format."""
+    """One request, the same in any format."""
 
     def __init__(self, body, headers):
         self.body = body
         self.headers = headers
         self.tools = [tool.get("function", tool)["name"] for tool in body.get("tools", [])]
         self.messages = [Message("system", _text(body["system"]))] if "system" in body else []
-        for message in body["messages"]:
+        for message in body.get("messages") or map(_as_message, body["input"]):
             content = message.get("content")
             blocks = content if isinstance(content, list) else []
             results = [Message("tool", _text(b["content"])) for b in blocks if b["type"] == "tool_result"]
@@ -114,7 +115,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.crash = crash  # raised again in the test, where it can be seen
             answer = Http(400, {"error": {"message": "The script crashed."}})
         if not isinstance(answer, Http):
-            encode = _message if "/messages" in self.path else _completion
+            encode = _message if "/messages" in self.path else _response if "input" in body else _completion
             answer = Http(200, encode(_reply(answer), talk))
         raw = isinstance(answer.body, str)
         payload = (answer.body if raw else json.dumps(answer.body)).encode()
@@ -128,6 +129,12 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def _as_message(item):
+    if item.get("type") == "function_call_output":
+        return {"role": "tool", "content": item["output"]}
+    return {"role": "assistant"} | item
 
 
 def _text(content):
@@ -164,6 +171,7 @@ def _completion(reply, talk):
     ]
     message = {"role": "assistant", "content": reply.text or None, "tool_calls": calls or None}
     reason = "length" if reply.cut_off else "tool_calls" if calls else "stop"
+    reason = "content_filter" if reply.refused else reason
     read, written = _tokens(talk)
     return {
         "id": f"scripted_{talk.turn}",
@@ -175,7 +183,22 @@ def _completion(reply, talk):
     }
 
 
+def _response(reply, talk):
+    calls = _completion(reply, talk)["choices"][0]["message"]["tool_calls"]
+    read, written = _tokens(talk)
+    return {
+        "id": f"scripted_{talk.turn}",
+        "object": "response",
+        "created_at": 1,
+        "model": talk.body["model"],
+        "status": "completed",
+        "output": [{"type": "function_call", "call_id": call["id"], **call["function"]} for call in calls],
+        "usage": {"input_tokens": read, "output_tokens": written, "total_tokens": read + written},
+    }
+
+
 def _message(reply, talk):
+    reason = "max_tokens" if reply.cut_off else "tool_use" if reply.calls else "end_turn"
     calls = [
         {"type": "tool_use", "id": f"call_{talk.turn}_{index}", "name": call.tool, "input": call.arguments}
         for index, call in enumerate(reply.calls)
@@ -187,6 +210,6 @@ def _message(reply, talk):
         "role": "assistant",
         "model": talk.body["model"],
         "content": ([{"type": "text", "text": reply.text}] if reply.text else []) + calls,
-        "stop_reason": "max_tokens" if reply.cut_off else "tool_use" if calls else "end_turn",
+        "stop_reason": "refusal" if reply.refused else reason,
         "usage": {"input_tokens": read, "output_tokens": written},
     }

@@ -15,6 +15,7 @@ from byrote.capability.budget import Budget
 from byrote.errors import ByroteError, SetupError, Stop
 from byrote.guard.budget import Meter
 from byrote.harness import Counts, Finish, Model, Tool, run
+from byrote.harness.endpoint import BASE_URLS
 from tests.scripted import FORMATS, Call, Endpoint, Http, Reply, in_order
 
 KEY = "sk-test-0123456789"
@@ -49,7 +50,7 @@ class Rig:
             url = endpoint.env(self.provider)[f"{self.provider.upper()}_BASE_URL"]
             return await self.run(Model(self.provider, name, url, key), **limits)
 
-    async def run(self, model, **limits):
+    async def run(self, model, look=None, **limits):
         return await run(
             model,
             instructions="Be brief.",
@@ -60,6 +61,7 @@ class Rig:
             ],
             meter=Meter(Budget(**limits)),
             on_event=self.turns.append,
+            look=look,
         )
 
     async def stopped(self, *replies, **options):
@@ -181,6 +183,65 @@ async def test_anthropic_is_asked_to_cache():
     body = rig.requests[1].body
     assert "cache_control" in body["system"][-1]
     assert "cache_control" in body["messages"][-1]["content"][-1]
+
+
+async def test_the_cache_ends_before_a_picture_that_the_next_request_lacks():
+    async def look():
+        return b"picture"
+
+    rig = Rig("anthropic")
+    await rig.play(echo("a"), DONE, look=look)
+    result = rig.requests[1].body["messages"][-2]["content"][-1]
+    assert (result["type"], "cache_control" in result) == ("tool_result", True)
+
+
+@pytest.mark.filterwarnings("error")
+async def test_thinking_that_an_edit_has_voided_is_dropped_quietly():
+    stale = {"type": "invalid_request_error", "message": "The block is bound to a different conversation"}
+    rig = Rig("anthropic")
+    assert (await rig.play(Http(400, {"error": stale}), DONE, name="claude-sonnet-5-5")).value == "ok"
+    assert "drop_block" in str(rig.requests[1].body["thinking"])
+
+
+@pytest.mark.parametrize(("name", "hosted"), [("gpt-6-sol", False), ("gpt-4o", True)])
+async def test_openai_is_asked_for_responses_that_it_does_not_store(name, hosted, monkeypatch):
+    if hosted:
+        monkeypatch.setitem(BASE_URLS, "openai", "http://127.0.0.1")
+    rig = Rig("openai")
+    episode = await rig.play(echo("hi"), DONE, name=name)
+    assert (episode.value, rig.requests[1].results, rig.requests[1].body["store"]) == ("ok", ["hi"], False)
+    assert episode.cost > 0
+
+
+async def test_openrouter_is_asked_to_cache_and_its_cost_is_taken(monkeypatch):
+    monkeypatch.setitem(BASE_URLS, "openrouter", "http://127.0.0.1")
+    call = {"id": "1", "type": "function", "function": {"name": "done", "arguments": '{"text": "ok"}'}}
+    message = {"role": "assistant", "tool_calls": [call]}
+    answer = {"id": "1", "object": "chat.completion", "created": 1, "model": "new", "provider": "Anthropic"}
+    answer["choices"] = [{"index": 0, "finish_reason": "tool_calls", "message": message}]
+    answer["usage"] = {"prompt_tokens": 9, "completion_tokens": 1, "total_tokens": 10, "cost": 0.25}
+    rig = Rig("openrouter")
+    assert (await rig.play(Http(200, answer), name="anthropic/claude-sonnet-5.5")).cost == Decimal("0.25")
+    assert "cache_control" in str(rig.requests[0].body["messages"][-1])
+
+
+async def test_nothing_in_a_refused_reply_is_run(rig):
+    stop = await rig.stopped(Reply("Paying 10", [echo("10")], refused=True))
+    assert (stop.code, rig.echoed, len(rig.requests)) == ("DECLINED", [], 1)
+
+
+@pytest.mark.parametrize(
+    ("provider", "status", "error", "advice"),
+    [
+        ("openai", 429, {"code": "insufficient_quota", "message": "No quota."}, "Check the account"),
+        ("openai", 400, {"code": "context_length_exceeded", "message": "Too long."}, "context window"),
+        ("anthropic", 400, {"message": "Your credit balance is too low."}, "Check the account"),
+        ("anthropic", 400, {"message": "prompt is too long: 9 tokens"}, "context window"),
+    ],
+)
+async def test_an_empty_account_and_a_full_context_are_named(provider, status, error, advice):
+    body = {"error": {"type": "invalid_request_error", **error}}
+    assert advice in (await Rig(provider).stopped(Http(status, body, SOON))).message
 
 
 async def test_a_busy_endpoint_is_retried(rig):

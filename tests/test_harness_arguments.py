@@ -84,3 +84,10 @@ def test_no_truncation_is_accepted_and_no_repair_changes_a_value(text, count):
     except UsageError:
         return
     assert mended == meant
+
+
+def test_a_pattern_that_python_cannot_read_is_left_to_the_tool():
+    schema = {"properties": {"name": {"type": "string", "pattern": r"^\p{L}+$"}}}
+    assert parse({"name": "Zoë"}, schema, Counts()) == {"name": "Zoë"}
+    with pytest.raises(UsageError, match="dry_run"):
+        parse({"name": "Zoë", "dry_run": True}, schema, Counts())

@@ -46,14 +46,17 @@ def parse(
 
 
 def _breaches(data: Any, schema: dict[str, Any]) -> list[tuple[Iterable[str | int], str]]:
-    from jsonschema.validators import Draft202012Validator, validator_for
+    from jsonschema.validators import Draft202012Validator, extend, validator_for
     from referencing import Registry
     from referencing.exceptions import Unresolvable
 
     # A misspelt option, such as that for a dry run, must not be dropped in silence.
     is_closed = schema.get("properties") and schema.keys().isdisjoint(COMPOSED)
     schema = {"type": "object", **({"additionalProperties": False} if is_closed else {}), **schema}
-    validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())  # fetches nothing
+    # Patterns are JavaScript's, such as \p{L}, which Python misreads or refuses. The tool checks those.
+    usual = validator_for(schema, Draft202012Validator)
+    kind = extend(usual, {"pattern": lambda *_: ()})  # type: ignore[no-untyped-call]
+    validator = kind(schema, registry=Registry())  # fetches nothing
     try:
         return [(error.absolute_path, error.message) for error in validator.iter_errors(data)]
     except Unresolvable as error:

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from pydantic_ai.messages import (
     BinaryContent,
+    CachePoint,
     ModelMessage,
     ModelRequest,
     ModelResponse,
@@ -33,8 +34,9 @@ class History:
     async def request(self) -> list[ModelMessage]:
         if not (self._look and (jpeg := await self._look())):
             return self.messages
-        picture = UserPromptPart(["The screen now:", BinaryContent(jpeg, media_type="image/jpeg")])
-        return [*self.messages, ModelRequest([picture])]
+        # The next request will lack this picture, so only a cache that ends before it can be read again.
+        picture = BinaryContent(jpeg, media_type="image/jpeg")
+        return [*self.messages, ModelRequest([UserPromptPart([CachePoint(), "The screen now:", picture])])]
 
     def add_nudge(self, reply: ModelResponse, nudge: str) -> None:
         self.messages += [reply, ModelRequest([UserPromptPart(nudge)])]

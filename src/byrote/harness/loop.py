@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 PATIENCE = 3
 NUDGE = "Nobody reads plain text here. Go on, or end the task, by calling one of these tools: {}."
+UNFINISHED = ("length", "error")  # reasons for a reply to end
 SKIPPED = "Not run, because an earlier call in the same reply failed."
 
 
@@ -94,7 +95,7 @@ class _Loop:
             reply = await self._ask()
             opening = Turn(text=reply.text or "", tokens=reply.usage.total_tokens)
             idle = 0 if reply.tool_calls else idle + 1
-            if idle and text_finishes and opening.text and reply.finish_reason != "length":
+            if idle and text_finishes and opening.text and reply.finish_reason not in UNFINISHED:
                 self._on_event(opening)
                 return opening.text
             if idle:
@@ -116,6 +117,8 @@ class _Loop:
         if cost is not None:
             self._episode.cost = (self._episode.cost or 0) + cost
         self._meter.spend(tokens=reply.usage.total_tokens, cost=cost or 0)
+        if reply.finish_reason == "content_filter":  # what came before it is neither an answer nor a call
+            raise Stop("DECLINED", "The model's provider refused to go on. Reword the task, or use another.")
         return reply
 
     def _nudge(self, reply: ModelResponse, turn: Turn, idle: int) -> None:
@@ -140,7 +143,7 @@ class _Loop:
                 self._on_event(replace(turn, error=SKIPPED))
                 results.append((call, SKIPPED, True))
                 continue
-            cut_off = reply.finish_reason == "length" and call is reply.parts[-1]
+            cut_off = reply.finish_reason in UNFINISHED and call is reply.parts[-1]
             answer = await self._run_call(call, turn, cut_off)
             if isinstance(answer, Finish):
                 return answer

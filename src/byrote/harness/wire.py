@@ -1,18 +1,25 @@
 """Sends a conversation to a model, and says plainly why when that fails. Slow to import."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import httpx2
 from pydantic_ai import direct, models
-from pydantic_ai.exceptions import AgentRunError, ModelConnectionError, ModelHTTPError
+from pydantic_ai.exceptions import (
+    AgentRunError,
+    ModelConnectionError,
+    ModelContextWindowExceededError,
+    ModelHTTPError,
+    ModelQuotaExceededError,
+)
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.providers import infer_provider_class
 from pydantic_ai.tools import ToolDefinition
 from yarl import URL
 
 from byrote.errors import ByroteError, SetupError, Stop
-from byrote.harness.endpoint import Model, is_local
+from byrote.harness.endpoint import BASE_URLS, Model, is_local
 from byrote.harness.values import Tool
 
 RETRIES = 3  # on 429, 5xx and lost connections; the SDKs back off and honour Retry-After
@@ -30,7 +37,7 @@ class Wire:
             trust_env=url.scheme == "https" or not is_local(url),  # a proxy would see a local key in clear
             event_hooks={"request": [self._sign]},
         )
-        self._api = self._anthropic() if model.provider == "anthropic" else self._chat_completions()
+        self._api = self._anthropic() if model.provider == "anthropic" else self._openai()
         self._parameters = models.ModelRequestParameters(
             function_tools=[
                 ToolDefinition(
@@ -74,9 +81,15 @@ class Wire:
 
     def _anthropic(self) -> models.Model:
         from anthropic import AsyncAnthropic
-        from pydantic_ai.models.anthropic import AnthropicModel, AnthropicModelSettings
+        from pydantic_ai.models.anthropic import (
+            AnthropicModel,
+            AnthropicModelSettings,
+            AnthropicStaleThinkingBlockWarning,
+        )
         from pydantic_ai.providers.anthropic import AnthropicProvider
 
+        # Cutting old results voids the thinking that followed them. The library asks again without it.
+        warnings.simplefilter("ignore", AnthropicStaleThinkingBlockWarning)
         return AnthropicModel(
             self._model.name,
             provider=AnthropicProvider(anthropic_client=AsyncAnthropic(**self._client_options())),
@@ -85,13 +98,29 @@ class Wire:
             ),
         )
 
-    def _chat_completions(self) -> models.Model:
+    def _openai(self) -> models.Model:
         from openai import AsyncOpenAI
-        from pydantic_ai.models.openai import OpenAIChatModel
+        from pydantic_ai.models.openai import (
+            OpenAIChatModel,
+            OpenAIResponsesModel,
+            OpenAIResponsesModelSettings,
+        )
 
-        provider: Any = infer_provider_class(self._model.provider)
-        client = AsyncOpenAI(**self._client_options())
-        return OpenAIChatModel(self._model.name, provider=provider(openai_client=client))
+        kind: Any = infer_provider_class(self._model.provider)
+        provider = kind(openai_client=AsyncOpenAI(**self._client_options()))
+        is_hosted = URL(self._model.base_url).host == URL(BASE_URLS[self._model.provider]).host
+        if is_hosted and self._model.provider == "openrouter":  # it tells the cost, and caches only if asked
+            from pydantic_ai.models.openrouter import OpenRouterModel, OpenRouterModelSettings
+
+            cached = OpenRouterModelSettings(openrouter_cache_messages=True)
+            return OpenRouterModel(self._model.name, provider=provider, settings=cached)
+        chat = OpenAIChatModel(self._model.name, provider=provider)
+        # Compatible servers speak Chat Completions, but there OpenAI's reasoning models refuse tools.
+        needs = ("openai_chat_function_tools_require_reasoning_off", "thinking_enabled_by_default")
+        if self._model.provider != "openai" or not (is_hosted or all(map(chat.profile.get, needs))):
+            return chat
+        unkept = OpenAIResponsesModelSettings(openai_store=False)  # by default it stores the screens
+        return OpenAIResponsesModel(self._model.name, provider=provider, settings=unkept)
 
     def _explained(self, error: Exception) -> ByroteError:
         model, prefix = self._model, self._model.provider.upper()
@@ -119,10 +148,12 @@ class Wire:
             )
         said = str(error.body if isinstance(error, ModelHTTPError) else error)
         said = (said.replace(model.key, "[key]") if model.key else said)[:400]
-        if status in (402, 403):
+        if status in (402, 403) or isinstance(error, ModelQuotaExceededError):  # that comes as 400 or 429 too
             return SetupError(
                 "MODEL_KEY", f"{where} answered {status}: {said}. Check the account of {prefix}_API_KEY."
             )
+        if isinstance(error, ModelContextWindowExceededError):
+            return Stop("MODEL_ERROR", f"The task outgrew the context window of {model}. Use a larger one.")
         if status == 429 or status >= 500:
             return Stop("MODEL_ERROR", f"{where} kept answering {status}: {said}. Try again later.")
         return Stop(

@@ -70,12 +70,13 @@ async def connected(servers: Mapping[str, Entry]) -> AsyncIterator[list[Tool]]:
 
 async def tools_of(client: Client, prefix: str = "") -> list[Tool]:
     """Only a tool that its server marks read-only runs without approval."""
-    page = await client.list_tools()
-    found = list(page.tools)
-    while page.next_cursor:
-        page = await client.list_tools(cursor=page.next_cursor)
-        found += page.tools
-    return [_tool(client, each, prefix) for each in found]
+    pages: dict[str | None, list[types.Tool]] = {}
+    cursor = None
+    while cursor not in pages:  # None ends the list. Any other is opaque, even "", and may lead in a circle
+        page = await client.list_tools(cursor=cursor)
+        pages[cursor], cursor = page.tools, page.next_cursor
+    found = {each.name: each for tools in pages.values() for each in tools}
+    return [_tool(client, each, prefix) for each in found.values()]
 
 
 async def _client(entry: Entry, stack: AsyncExitStack) -> Client:
