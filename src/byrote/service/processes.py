@@ -20,7 +20,6 @@ from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.node import every
 from byrote.service.intake import Intake
 from byrote.service.keys import Keys
-from byrote.service.mcp.transports import listening_on
 from byrote.service.served import Folder
 from byrote.service.synced import Synced
 from byrote.store import URL_VARIABLE
@@ -56,6 +55,7 @@ async def serve(
 ) -> None:
     """`announce` gets the service's address once it is ready, and the first key if one has just been made."""
     from byrote.service.api.app import application
+    from byrote.service.mcp.transports import listening_on
 
     stopped, hub = _signalled(), Hub(workspace)
     if not takes_runs:
