@@ -2,7 +2,7 @@ BIN := .venv/bin
 # More workers than cores, since most tests wait on a page's timers.
 PYTEST := $(BIN)/pytest -n 5 --dist loadgroup
 
-.PHONY: demo test test-apps bench lint environment browser
+.PHONY: demo test test-apps prove fuzz bench lint environment browser
 
 demo: browser
 	@$(BIN)/byrote demo
@@ -12,6 +12,12 @@ test: lint browser
 
 test-apps: browser
 	$(PYTEST) -m real_app
+
+prove: browser
+	@tools/control prove
+
+fuzz: browser
+	BYROTE_FUZZ_EXAMPLES=100 $(PYTEST) -rP tests/features/test_schema.py
 
 bench: browser
 	@$(BIN)/python -m benchmarks.speed $(PARTS)

@@ -5,14 +5,17 @@ import re
 
 import httpx2
 import typer
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import SQLAlchemyError
 
 from byrote.errors import ByroteError
 from tests.control import driving, proving
 from tests.control.processes import Unreachable
 
 app = typer.Typer(
-    help="Launch this checkout's service, drive it, and prove its features.", add_completion=False
+    help="Launch this checkout's service, drive it, and prove its features.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 app.add_typer(driving.commands)
 app.add_typer(proving.commands)
@@ -32,7 +35,7 @@ def main(arguments):
         code, reply = 2, {"ok": False, "error": error.format_message()}
     except (Unreachable, httpx2.TransportError) as error:
         code, reply = 3, {"ok": False, "blocked": str(error)}
-    except (AssertionError, ByroteError, DBAPIError, OSError) as error:
+    except (AssertionError, ByroteError, SQLAlchemyError, OSError) as error:
         reply = {"ok": False, "error": str(error)}
     if not isinstance(reply, dict):  # --help
         return reply

@@ -7,7 +7,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 import byrote
+from byrote.capability.files import as_data
 from byrote.capability.profile import Profile
+from byrote.capability.schema import Capability
 from byrote.practice import PASSWORD, PracticeApp
 from tests.teaching import teach_balance, teach_transfer
 
@@ -31,10 +33,20 @@ def change_profile(root, **fields):
     """Replace some fields, and approve the app's capabilities again."""
     with byrote.Workspace(root) as workspace:
         library = workspace.library
-        library.save_profile(Profile.model_validate(dict(library.profile(APP)) | fields))
+        library.save_profile(Profile.model_validate(as_data(library.profile(APP)) | fields))
         for plan in map(library.plan, ("savings_balance", *_WRITES)):
             if not (library.is_approved(plan) and library.approved(plan.capability.name).direct_writes):
                 library.approve(plan, direct_writes=True)
+
+
+def copy_lookup(root, name, profile=(), capability=()):
+    with byrote.Workspace(root) as workspace:
+        plan = (library := workspace.library).plan("savings_balance")
+        library.save_profile(Profile.model_validate(as_data(plan.profile) | dict(profile, name=name)))
+        library.add(
+            Capability.model_validate(as_data(plan.capability) | dict(capability, name=name, app=name))
+        )
+        workspace.approve(name)
 
 
 def write_files(root, files):

@@ -1,8 +1,10 @@
 """Processes that can outlive whoever started them, and are never mistaken for another with the same pid."""
 
 import os
+import shutil
 import signal
 import subprocess
+import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -43,7 +45,7 @@ class Process:
     def start(cls, line, log, ready=None, **how):
         with log.open("wb") as output:
             child = subprocess.Popen(
-                list(map(str, line)),
+                [*_tied_to_pytest(), *map(str, line)],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -99,6 +101,12 @@ class Process:
         """Its exit code, if this process started it."""
         until(lambda: not self.is_alive, f"process {self.pid} to end")
         return _children[self].wait() if self in _children else None
+
+
+def _tied_to_pytest():
+    """On Linux, a test's processes end even if pytest is killed. The tie is to the thread that starts them."""
+    in_test = "PYTEST_CURRENT_TEST" in os.environ and threading.current_thread() is threading.main_thread()
+    return ["setpriv", "--pdeathsig", "KILL"] if in_test and shutil.which("setpriv") else []
 
 
 def _birth(process):

@@ -62,6 +62,7 @@ class Stack:
             "BYROTE_CALLBACK_HOSTS": f"127.0.0.1:{app_port}",
         }
         stack = cls(home, free_port(), app_port, own | (env or {}), list(map(str, options)))
+        stack.save()
         lessons.furnish(stack.workspace, {tenant: stack.app.url(tenant) for tenant in Stand.tenants})
         line = [sys.executable, "-u", "-m", "tests.control.stand", app_port]
         stack._spawn("app", line, cwd=ROOT).await_log("Running on")
@@ -173,7 +174,10 @@ class Stack:
         """The database itself refuses any change."""
         if url := self.env["BYROTE_DATABASE_URL"]:
             url = url.replace("postgresql:", "postgresql+psycopg:", 1)
-            engine = sqlalchemy.create_engine(url, execution_options={"postgresql_readonly": True})
+            prepared = {"prepare_threshold": 0}  # so that it is one statement, with no COMMIT before it
+            engine = sqlalchemy.create_engine(
+                url, connect_args=prepared, execution_options={"postgresql_readonly": True}
+            )
         else:
             engine = sqlalchemy.create_engine(
                 f"sqlite:///file:{self.workspace}/.byrote/byrote.db?mode=ro&uri=1"

@@ -1,10 +1,12 @@
 """Runs each recipe on each of its databases, and puts the result in the ledger."""
 
+import secrets
+import shutil
 from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from tests.control import client, results
+from tests.control import client, lessons, results
 from tests.control.features import matches
 from tests.control.processes import Unreachable
 from tests.control.stack import Stack
@@ -52,6 +54,22 @@ def _as_usual(stack):
 def service(share):
     """Shared with other recipes, so leave it as it was. On PostgreSQL it has two separate workers."""
     return share(_as_usual)
+
+
+@pytest.fixture
+def variant(service):
+    """Adds the lookup again, in an app of its own, with some fields replaced. Gives a way to start it."""
+    name = f"variant_{secrets.token_hex(3)}"
+
+    def add(**changes):
+        lessons.copy_lookup(service.workspace, name, **changes)
+        return lambda member, tenant=None: service.api.start(
+            name, {"member_id": member}, tenant=tenant, engine="direct"
+        )
+
+    yield add
+    shutil.rmtree(service.workspace / "capabilities" / name, ignore_errors=True)
+    service.write({f"apps/{name}.yaml": None})
 
 
 @pytest.fixture

@@ -57,6 +57,16 @@ def test_evidence_comes_from_whichever_worker_ran_it_and_holds_no_secret(service
     assert page.headers["content-type"].startswith("text/html") and run["inputs"]["memo"] not in page.text
 
 
+@feature("evidence.sensitive", files=["service/fleet/run.py", "evidence/*"])
+def test_a_sensitive_input_is_in_nothing_that_is_read_back(service, variant):
+    start = variant(capability={"inputs": {"member_id": {"type": "string", "sensitive": True}}})
+    run = service.api.ended(start(member := "4111-absent"))
+    assert (run["status"], run["inputs"]) == ("outcome", {"member_id": "***"})
+    for part in ("", "/events", "/evidence", "/walkthrough"):
+        reply = service.api.get(f"/v1/runs/{run['run_id']}{part}")
+        assert reply.is_success and member not in reply.text, part
+
+
 @pytest.fixture
 def archive(service, tmp_path):
     """Serves `stamp`, which uploads a document and downloads it again with a stamp."""
