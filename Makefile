@@ -2,21 +2,21 @@ BIN := .venv/bin
 # More workers than cores, since most tests wait on a page's timers.
 PYTEST := $(BIN)/pytest -n 5 --dist loadgroup
 
-.PHONY: demo test test-apps prove fuzz bench lint environment browser
+.PHONY: demo test test-apps prove fuzz bench lint environment browser postgres
 
 demo: browser
 	@$(BIN)/byrote demo
 
-test: lint browser
+test: lint browser postgres
 	$(PYTEST)
 
 test-apps: browser
 	$(PYTEST) -m real_app
 
-prove: browser
+prove: browser postgres
 	@tools/control prove
 
-fuzz: browser
+fuzz: browser postgres
 	BYROTE_FUZZ_EXAMPLES=100 $(PYTEST) -rP tests/features/test_schema.py
 
 bench: browser
@@ -33,3 +33,7 @@ environment:
 
 browser: environment
 	@tools/setup.sh browser
+
+# Without it, the tests that need it are skipped.
+postgres:
+	-@tools/setup.sh postgres

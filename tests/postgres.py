@@ -81,9 +81,11 @@ def fresh_database():
 def _programs():
     with FileLock(Path(tempfile.gettempdir(), f"byrote-postgres-{os.geteuid()}.lock")):
         if not (initdb := _initdb()):
-            setup = subprocess.run([ROOT / "tools/setup.sh", "postgres"], capture_output=True, text=True)
+            setup = subprocess.run(
+                [ROOT / "tools/setup.sh", "postgres"], capture_output=True, text=True, start_new_session=True
+            )  # so sudo cannot prompt
             if not (initdb := _initdb()):
-                raise Missing(setup.stderr.strip())
+                raise (Unreachable if os.environ.get("CI") == "true" else Missing)(setup.stderr.strip())
     return Path(initdb).resolve().parent
 
 

@@ -63,6 +63,7 @@ browser() {
 }
 
 postgres() {
+  have initdb || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 && return
   can_apt || die "PostgreSQL is missing. Install it, so that initdb is on the PATH or under /usr/lib/postgresql."
   apt_update
   apt_install postgresql

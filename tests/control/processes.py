@@ -104,7 +104,7 @@ class Process:
 
 
 def _tied_to_pytest():
-    """On Linux, a test's processes end even if pytest is killed. The tie is to the thread that starts them."""
+    """On Linux, a test's processes end even if pytest is killed. The tie is to the starting thread."""
     in_test = "PYTEST_CURRENT_TEST" in os.environ and threading.current_thread() is threading.main_thread()
     return ["setpriv", "--pdeathsig", "KILL"] if in_test and shutil.which("setpriv") else []
 

@@ -106,6 +106,7 @@ RECIPES = """
 import pytest
 from tests.control.client import Client
 from tests.control.features import features_of
+from tests.control.processes import Missing
 
 feature = features_of()
 
@@ -129,7 +130,7 @@ def test_mended(database): pass
 def test_unreachable(database): Client("http://127.0.0.1:%d").get("/")
 
 @feature("skipped", on="sqlite")
-def test_skipped(database): pytest.skip("It cannot be run.")
+def test_skipped(database): raise Missing("It is not installed.")
 """
 
 
