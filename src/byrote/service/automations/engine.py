@@ -53,7 +53,7 @@ def schedule(hub: Hub, revision: Revision) -> None:
     client, defined = hub.queues.client, automations_of(revision).items()
     timed = {name: each for name, each in defined if isinstance(each, Automation) and each.enabled}
     wanted: dict[str, Any] = {
-        name: {"schedule": each.cron, "cron_timezone": each.time_zone, "context": name}
+        name: {"schedule": each.cron, "cron_timezone": each.time_zone, "context": _timing(name, each)}
         for name, each in timed.items()
         if each.cron
     }
@@ -64,6 +64,10 @@ def schedule(hub: Hub, revision: Revision) -> None:
     for known in client.list_schedules(workflow_name=_TICK):
         if known["schedule_name"] not in wanted:
             client.delete_schedule(known["schedule_name"])
+
+
+def _timing(name: str, automation: Automation) -> list[str]:
+    return [name, automation.cron or "", automation.time_zone]
 
 
 def tick_identity(automation: Automation, at: datetime) -> str:
@@ -79,12 +83,12 @@ class Engine:
         self._held: set[str] = set()
 
         @DBOS.step(retries_allowed=True, max_attempts=8)
-        async def accept(name: str, at: str) -> None:
-            await asyncio.to_thread(self._tick, name, datetime.fromisoformat(at))
+        async def accept(timing: list[str], at: str) -> None:
+            await asyncio.to_thread(self._tick, timing, datetime.fromisoformat(at))
 
         @DBOS.workflow(name=_TICK, max_recovery_attempts=None)
-        async def tick(at: object, name: str) -> None:
-            await accept(name, str(at))
+        async def tick(at: object, timing: list[str]) -> None:
+            await accept(timing, str(at))
 
         @DBOS.workflow(name=FIRE, max_recovery_attempts=None)
         async def fire(id: str, queue: str) -> None:
@@ -117,10 +121,16 @@ class Engine:
         if newest := self._hub.revisions.newest():
             self._firings.prune(list(automations_of(newest[0])))
 
-    def _tick(self, name: str, at: datetime) -> None:
+    def _tick(self, timing: list[str], at: datetime) -> None:
+        """A schedule may tick once more after it has been changed."""
+        name = timing[0]
         if newest := self._hub.revisions.newest():
             automation = automations_of(newest[0]).get(name)
-            if isinstance(automation, Automation) and automation.enabled and automation.cron:
+            if (
+                isinstance(automation, Automation)
+                and automation.enabled
+                and _timing(name, automation) == timing
+            ):
                 self._firings.add(
                     name, automation, newest[0].id, ("cron", tick_identity(automation, at)), at=at
                 )
