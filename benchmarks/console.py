@@ -1,9 +1,10 @@
 """Time from an operator's input in the console to the picture that shows its effect.
 
-    uv run python -m benchmarks.console [--times N]
+    uv run python -m benchmarks.console [--times N] [--service]
 
 A second browser has the console's page open. Each click or key turns the app's page black or white, and
-the clock, which is that page's own, stops when a picture of the new colour has been decoded there.
+the clock, which is that page's own, stops when a picture of the new colour has been decoded there. With
+--service, the session is on a separate worker, and everything passes through PostgreSQL.
 """
 
 import argparse
@@ -18,6 +19,8 @@ from playwright.sync_api import sync_playwright
 import byrote
 from byrote.console import Console
 from byrote.surfaces.browser import find_browser
+from tests.control.stack import Stack
+from tests.postgres import fresh_database
 from tests.site import Site
 
 APP = """<script>let dark
@@ -38,11 +41,14 @@ STOPWATCH = """() => {
 }"""
 
 
-def measure(link, times):
+def measure(link, times, key=None):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_browser())
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         page.goto(link)
+        if key:
+            page.get_by_label("API key").fill(key)
+            page.keyboard.press("Enter")
         page.get_by_role("button", name="Take over").click()
         page.get_by_text("You have control").wait_for()
         page.evaluate(STOPWATCH)
@@ -63,20 +69,42 @@ def measure(link, times):
         click(0.75)
         timings["key"] = timed(lambda: page.keyboard.press("a"))
         page.get_by_role("button", name="Abort").click()
-        page.get_by_text("Aborted", exact=True).wait_for()
+        page.locator("#yours").wait_for(state="hidden")
         browser.close()
     return timings
+
+
+def in_process(url, folder, times):
+    with byrote.Workspace(folder) as workspace:
+        links = Queue()
+        console = Console(lambda link, _: links.put(link))
+        recording = ThreadPoolExecutor().submit(workspace.record, "flip", url, handoff=console)
+        timings = measure(links.get(timeout=60), times)
+        recording.exception()  # it was aborted
+    return timings
+
+
+def in_service(url, folder, times):
+    """A lookup that is sent to the wrong app gets stuck on its first page."""
+    with fresh_database() as database:
+        stack = Stack.prepare(folder, database)
+        try:
+            stack.change_profile(tenants={"default": {"url": url}})
+            api = stack.start(workers=1).api
+            run = api.run("savings_balance", {"member_id": "1003"}, handoff=True, engine="browser")
+            return measure(f"{stack.url}/console/#/handoffs/{run['run_id']}", times, api.key)
+        finally:
+            stack.stop()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--times", type=int, default=40)
-    times, links = max(2, parser.parse_args().times), Queue()
-    with Site({"/": APP}) as site, TemporaryDirectory() as folder, byrote.Workspace(folder) as workspace:
-        console = Console(lambda link, _: links.put(link))
-        recording = ThreadPoolExecutor().submit(workspace.record, "flip", site.url(), handoff=console)
-        timings = measure(links.get(timeout=60), times)
-        recording.exception()  # it was aborted
+    parser.add_argument("--service", action="store_true")
+    options = parser.parse_args()
+    times = max(2, options.times)
+    with Site({"/": APP}) as site, TemporaryDirectory() as folder:
+        timings = (in_service if options.service else in_process)(site.url(), folder, times)
     print(f"Input to picture, {times} of each, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
     for name, each in timings.items():
         print(f"{name:>6}: median {median(each):.0f} ms, 90th percentile {quantiles(each, n=10)[-1]:.0f} ms")
