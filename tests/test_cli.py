@@ -67,7 +67,9 @@ def test_a_task_is_taught_approved_and_replayed(byrote, app, monkeypatch):
     assert result["outputs"] == {"balance": str(app.bank().balance("1009"))}
     assert byrote(*replay, f"member_id={UNKNOWN_MEMBER}", exits=4)["outcome"]["code"] == "NOT_FOUND"
     assert byrote("replay", "balance", exits=2)["error"]["code"] == "BAD_INPUT"
-    assert result["run_id"] in [run["run_id"] for run in byrote("runs")["runs"]]
+    listed = byrote("runs")["runs"]
+    assert result["run_id"] in [run["run_id"] for run in listed]
+    assert {run["kind"] for run in listed} == {"teach", "replay"}
     assert "Member Search" in byrote.run("runs", "show", result["run_id"]).stdout
     page = byrote.workspace / "run.html"
     byrote("runs", "export", result["run_id"], "--out", page)

@@ -1,7 +1,10 @@
+from datetime import date, timedelta
+
 import pytest
 
 from byrote.errors import UsageError
 from byrote.evidence import RunStore
+from byrote.evidence.runs import new_run_id
 from byrote.guard.redact import Redactor
 
 
@@ -57,3 +60,17 @@ def test_pruning_deletes_only_old_days(store, tmp_path):
     assert not (tmp_path / "runs" / "20200101").exists()
     assert (tmp_path / "runs" / "2020-notes").exists()
     assert len(store.list(5)) == 1
+
+
+def test_downloads_go_with_their_records_and_a_longer_keeping_is_remembered(store, tmp_path):
+    day = f"{date.today() - timedelta(days=60):%Y%m%d}"
+    old = [tmp_path / "runs" / day, tmp_path / "downloads" / f"{day}T000000_000000_abcdef01"]
+    others = [tmp_path / "downloads" / name for name in (new_run_id("a"), "2020 statements")]
+    for folder in (*old, *others):
+        folder.mkdir(parents=True)
+    RunStore(tmp_path / "runs", keep_days=365).prune()
+    store.prune()
+    assert all(folder.exists() for folder in old)
+    (tmp_path / "runs/keep-days").unlink()
+    store.prune()
+    assert [folder for folder in (*old, *others) if folder.exists()] == others

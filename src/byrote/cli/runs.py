@@ -24,10 +24,13 @@ def newest(context: Context) -> Reply | None:
 def list_runs(
     name: Annotated[str | None, Option(help="Only this capability's.")] = None,
     limit: Annotated[int, Option(min=1)] = 20,
+    proofs: Annotated[
+        bool, Option("--proofs", help="Also the trials of save, check and repair. Some are meant to fail.")
+    ] = False,
 ) -> Reply:
     """List the newest runs, and every write that waits to be settled."""
     workspace = o.workspace()
-    runs, unsettled = workspace.runs.list(limit, name), workspace.unsettled()
+    runs, unsettled = workspace.runs.list(limit, name, proofs), workspace.unsettled()
     rows = [
         [run.run_id, run.kind, run.name, run.status, run.code or "", f"{run.ms / 1000:.2f} s"] for run in runs
     ]

@@ -5,9 +5,10 @@ import json
 import os
 import re
 import shutil
+import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -28,17 +29,21 @@ RUN_ID = r"[0-9]{8}T[0-9]{6}_[0-9]{6}_[0-9a-f]{8}"
 _APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND
 _DAY = re.compile(r"[0-9]{8}")
 _SUFFIX = ".jsonl"
+_KEEP_DAYS = 30
 
 
 class RunStore:
     def __init__(
-        self, directory: Path, keep_days: int = 30, served: Callable[[], "Artifacts | None"] = lambda: None
+        self,
+        directory: Path,
+        keep_days: int | None = None,
+        served: Callable[[], "Artifacts | None"] = lambda: None,
     ) -> None:
         """`served` gives the records of the workspace's service, which are read along with these."""
         self.on_step: Callable[[str], None] | None = None  # for showing progress
         self._served = served
         self._directory = directory
-        self._keep = timedelta(days=keep_days)
+        self._keep_days = keep_days
         self._today = directory
 
     def start(self, kind: RunKind, name: str, redactor: Redactor, discreet: bool = False) -> RunLog:
@@ -62,11 +67,23 @@ class RunStore:
         raise UsageError("UNKNOWN_RUN", f"There is no record of run {run_id!r}. See `byrote runs`.")
 
     def prune(self) -> None:
-        """Delete the days that are past keeping."""
-        oldest_kept = f"{datetime.now(UTC) - self._keep:%Y%m%d}"
-        for day in self._days():
-            if day.name < oldest_kept:
-                shutil.rmtree(day, ignore_errors=True)  # another process may be pruning too
+        """Delete the records that are past keeping, and the files that those runs fetched."""
+        today = datetime.now(UTC).toordinal()
+        oldest_kept = date.fromordinal(max(1, today - self._days_to_keep())).isoformat().replace("-", "")
+        fetched = (
+            each for each in self._directory.parent.glob("downloads/*") if re.fullmatch(RUN_ID, each.name)
+        )
+        for folder in (*self._days(), *fetched):
+            if folder.name[:8] < oldest_kept:
+                shutil.rmtree(folder, ignore_errors=True)  # another process may be pruning too
+
+    def _days_to_keep(self) -> int:
+        """A choice is remembered, or the next command to run here would delete by the default."""
+        chosen = self._directory / "keep-days"
+        if self._keep_days is not None and self._directory.exists():
+            write_private(chosen, f"{self._keep_days}\n".encode())
+        text = chosen.read_text().strip() if chosen.exists() else str(_KEEP_DAYS)
+        return int(text) if text.isdecimal() else sys.maxsize
 
     def _days(self) -> Iterator[Path]:
         yield from sorted(
@@ -80,10 +97,11 @@ class RunStore:
                 if file.endswith(ending) and (run := _read(day / file, name)):
                     yield run
 
-    def list(self, limit: int, name: str | None = None) -> list[RunSummary]:
+    def list(self, limit: int, name: str | None = None, proofs: bool = True) -> list[RunSummary]:
         limit, served = max(0, limit), self._served()
         sources = self._newest_first(name), served.newest(limit, name) if served else ()
-        newest = islice(heapq.merge(*sources, key=lambda run: run.run_id, reverse=True), limit)
+        merged = heapq.merge(*sources, key=lambda run: run.run_id, reverse=True)
+        newest = islice((run for run in merged if proofs or run.kind != "proof"), limit)
         return [
             RunSummary(**{field: getattr(run, field) for field in RunSummary.model_fields}) for run in newest
         ]

@@ -36,7 +36,9 @@ def engine_for(choice: str) -> EngineChoice:
 
 
 class AsyncWorkspace:
-    def __init__(self, path: str | Path | None = None, *, headed: bool = False, keep_days: int = 30) -> None:
+    def __init__(
+        self, path: str | Path | None = None, *, headed: bool = False, keep_days: int | None = None
+    ) -> None:
         self.root = workspace_root(path)
         self.library = Library(self.root)
         self.runs = RunStore(self.root / STATE / "runs", keep_days, self._served_records)

@@ -56,7 +56,9 @@ def passed_on(method: Callable[Concatenate[Any, P], T]) -> Callable[Concatenate[
 class Workspace(Blocking):
     """Safe to call from several threads at once."""
 
-    def __init__(self, path: str | Path | None = None, *, headed: bool = False, keep_days: int = 30) -> None:
+    def __init__(
+        self, path: str | Path | None = None, *, headed: bool = False, keep_days: int | None = None
+    ) -> None:
         self._inner = inner = AsyncWorkspace(path, headed=headed, keep_days=keep_days)
         self.root, self.library, self.runs = inner.root, inner.library, inner.runs
         self._loop = asyncio.new_event_loop()

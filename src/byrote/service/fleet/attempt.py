@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import logging
+import shutil
 import tempfile
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -141,6 +142,7 @@ class Attempt:
             veto=lambda: self.hub.runs.objection(run),
         )
         with ExitStack() as stack:
+            stack.callback(self._delete_downloads)
             inputs = dict(order.inputs)
             for name, content in order.files.items():
                 folder = stack.enter_context(tempfile.TemporaryDirectory(dir=self.hub.database.state_dir))
@@ -170,6 +172,11 @@ class Attempt:
             lines if replace else self._records[artifact] + lines
         )
 
+    def _delete_downloads(self) -> None:
+        """However the run ends, since on disk they are not encrypted."""
+        for record in self._records:
+            shutil.rmtree(self.hub.database.state_dir / "downloads" / record.split()[-1], ignore_errors=True)
+
     def _with_files_kept(self, plan: Plan, result: Result) -> Result:
         """A download moves from this machine's disk to the database, and its output becomes an address."""
         outputs, downloads = dict(result.outputs), self.hub.database.state_dir / "downloads"
@@ -179,5 +186,4 @@ class Attempt:
                 if path.is_relative_to(downloads) and path.exists():  # not if an earlier attempt fetched it
                     self._unsaved[file_name(name, path.name)] = path.read_bytes()
                     outputs[name] = f"/v1/runs/{self.run.id}/files/{name}"
-                    path.unlink()
         return result.model_copy(update={"outputs": outputs})
