@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import create_engine
 
 from byrote.errors import SetupError
 from byrote.store.database import Database
@@ -42,3 +43,11 @@ def test_a_damaged_file_or_bad_url_is_a_setup_error(tmp_path):
         Database(tmp_path)
     with pytest.raises(SetupError, match="URL"):
         Database(tmp_path, "nonsense")
+
+
+def test_a_pool_with_no_free_connection_is_a_setup_error(tmp_path):
+    with closing(Database(tmp_path)) as database:
+        database.close()
+        database.engine = create_engine(database.engine.url, pool_size=1, max_overflow=0, pool_timeout=0.01)
+        with database.transaction(), pytest.raises(SetupError, match="slow"), database.transaction():
+            pass

@@ -24,6 +24,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from byrote.errors import SetupError
 from byrote.guard.private import private_dir
@@ -102,6 +103,10 @@ def _explained() -> Iterator[None]:
         cause = " ".join(str(error.orig).split())
         advice = "Check that it is reachable, writable and not full."
         raise SetupError("DATABASE", f"The database failed: {cause}. {advice}") from None
+    except PoolTimeoutError:  # unexplained, it would end a workflow and strand its run
+        raise SetupError(
+            "DATABASE", "The database is too slow to free a connection. Check its load."
+        ) from None
 
 
 def _postgres(url: str) -> Engine:
