@@ -133,6 +133,7 @@ def test_refusals(kind, text, formats, code, advice):
         ("decimal", "1.234", "1.234"),
         ("decimal", Decimal("1E+3"), "1000"),
         ("integer", 7.0, "7"),
+        ("money", 9999999999999.99, "9999999999999.99"),
         ("date", datetime(2024, 1, 2), "2024-01-02"),
         ("date", "2 Jan 2024", "2024-01-02"),
         ("boolean", "Yes", "true"),
@@ -150,6 +151,7 @@ def test_inputs(kind, raw, canonical):
     [
         *[("string", raw) for raw in (None, " ", "a\x00", "\x1b[0m", "x" * 10_001, True, 1.5, ["a"])],
         *[("money", raw) for raw in ("1,200", "1.200", "NaN", float("inf"), "about 5", "5 EUR", True, "5%")],
+        *[("money", raw) for raw in (0.1 + 0.2, 100 * 1.1, float("400000000000000.01"))],
         ("decimal", Decimal("1E+999999")),
         ("integer", "1.5"),
         ("date", "01/02/2024"),

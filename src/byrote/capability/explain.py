@@ -53,6 +53,8 @@ def explain(plan: Plan) -> str:
             for known in plan.screens
         ],
         "Steps": [line for n, step in enumerate(capability.steps, 1) for line in _step_lines(n, step)],
+        "If it stops short of its write": [step_text(capability.leave)] if capability.leave else [],
+        "Sign-out": [step_text(step) for step in profile.sign_out],
         "Outcomes": list(_outcome_lines(capability)),
         "Judged to read, though not a GET": posted_reads(capability),
         "Engine": list(_engine_lines(plan)),
@@ -93,7 +95,13 @@ def posted_reads(capability: Capability) -> list[str]:
 
 def _brief(kind: str) -> str:
     method, path, *fields = kind.split(" ")
-    return " ".join([method, path, *(field for field in fields if "=" in field)])
+    return " ".join(
+        [
+            method,
+            "(the app's own address)" if path == "?" else path,
+            *(field for field in fields if "=" in field),
+        ]
+    )
 
 
 def _step_lines(number: int, step: Act | Read) -> Iterator[str]:
@@ -104,6 +112,7 @@ def _step_lines(number: int, step: Act | Read) -> Iterator[str]:
     notes += [f"only if {shown}" for shown in step.given]
     if isinstance(step, Act):
         notes += [f'{"accept" if d.accept else "decline"} the dialog "{d.text}"' for d in step.dialogs]
+        notes += [f"if that lists several records, click {step.listed}"] if step.listed else []
     if isinstance(step, Act) and writes:
         if step.holds:
             notes.append(f"only if the fields of steps {_numbers(step.holds)} still hold their values")
@@ -119,7 +128,7 @@ def _numbers(numbers: tuple[int, ...]) -> str:
 
 def _read_back_text(read_back: ReadBack | None) -> str:
     if read_back is None:
-        return "not read back: if the confirmation is lost, a person must settle the run"
+        return "NOT READ BACK: a false confirmation is believed, and a lost one needs a person"
     way = read_back.capability or (
         f"steps {_numbers(read_back.path)}" if read_back.path else "the first page"
     )

@@ -41,6 +41,7 @@ Value = str | int | bool
 _NUMERIC = ("integer", "decimal", "money")
 _SHORTEST_CUT = 15  # no app cuts text shorter than this
 _MAX_INPUT = 10_000
+_EXACT_BELOW = 1e13  # a float keeps 15 digits, and two of them are cents
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _BOOLEANS = dict.fromkeys(
     ("true", "t", "yes", "y", "on", "1", "checked", "✓", "✔", "☑"), True
@@ -61,6 +62,10 @@ def parse_input(kind: ValueType, raw: object) -> str:
     text = _as_text(kind, raw)
     if text is None:
         raise _bad_input(kind, "is of the wrong type" if raw is not None else "is blank")
+    if isinstance(raw, float) and (abs(raw) >= _EXACT_BELOW or raw != float(f"{raw:.15g}")):
+        raise UsageError(
+            "BAD_INPUT", 'The value is a float that may have been rounded. Give it as text: "12.50".'
+        )
     if not text.strip():
         raise _bad_input(kind, "is blank")
     if len(text) > _MAX_INPUT:

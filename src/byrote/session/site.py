@@ -50,6 +50,8 @@ class Site:
                 raise UsageError(
                     "BAD_URL", f"{profile.name} is a {surface_of(chosen.url)} app, and {url} is not."
                 )
+            if profile.secrets or chosen.network.basic_secret:
+                _require_no_downgrade(url, chosen.url)
             base, page = _moved(url, start, chosen.url)
             chosen, starts = chosen.model_copy(update={"url": base}), {start: page}
         rules = Rules(chosen.url, profile.policy, chosen.policy)
@@ -99,6 +101,17 @@ class Site:
             proxy=network.proxy,
             locale=network.locale,
             time_zone=network.time_zone,
+        )
+
+
+def _require_no_downgrade(url: str, usual: str) -> None:
+    given = urlsplit(url)
+    is_local = given.hostname in ("127.0.0.1", "localhost", "::1")
+    if (urlsplit(usual).scheme, given.scheme) == ("https", "http") and not is_local:
+        raise UsageError(
+            "BAD_URL",
+            f"The secrets of {usual} would travel to {given.hostname} unencrypted. "
+            "Use https, or add that address to the app's profile as a tenant.",
         )
 
 
