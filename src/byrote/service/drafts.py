@@ -55,7 +55,7 @@ def drafts(served: Served, caller: Caller) -> list[Draft]:
     return [
         _draft(served, caller, library, plan)
         for plan in (*_unapproved(library), *(() if served.is_folder else _learned(served, library)))
-        if any(caller.covers(plan.capability.name, tenant) for tenant in plan.profile.tenants)
+        if _covers(caller, plan)
     ]
 
 
@@ -72,6 +72,10 @@ def approve(served: Served, caller: Caller, name: str, digest: str) -> None:
     if not library.is_approved(plan):
         served.hub.workspace.library.approve(plan, by=caller.name)
         served.refresh()
+
+
+def _covers(caller: Caller, plan: Plan) -> bool:
+    return all(caller.covers(plan.capability.name, tenant) for tenant in plan.profile.tenants)
 
 
 def _unapproved(library: Library) -> Iterator[Plan]:
@@ -124,7 +128,7 @@ def _obstacle(served: Served, caller: Caller, plan: Plan, in_force: Plan | None)
     name = plan.capability.name
     if not served.is_folder:
         return Stop("IN_GIT", _IN_GIT)
-    if not all(caller.covers(name, tenant) for tenant in plan.profile.tenants):
+    if not _covers(caller, plan):
         return Stop("FORBIDDEN", "A version serves every tenant. Approve it with a key that covers them all.")
     if "call" in caller.scopes and _could_write(plan, in_force):
         advice = f"Use a key without the scope call, or `byrote approve {name}` on the server."
