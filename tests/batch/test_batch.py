@@ -79,6 +79,15 @@ def test_no_row_is_written_twice_until_the_batch_has_a_new_key(workspace, app, f
     assert len(paid(app)) == 8
 
 
+def test_a_row_that_a_replay_has_just_written_is_a_duplicate(workspace, app, files):
+    teach_transfer(workspace, app, engine="direct")
+    workspace.replay("transfer", {"member_id": "1003", "amount": "1.00", "memo": "Rent"}, "direct", yes=True)
+    files[0].write_text(PAYMENTS)
+    workspace.batch("transfer", *files, "direct", yes=True, stop_after=1)
+    assert [row[4] for row in rows_of(files[1])[1:]] == ["DUPLICATE", "DUPLICATE", ""]
+    assert paid(app) == [("1003", "1.00"), ("1005", "2.00")]
+
+
 def test_a_killed_batch_resumes_with_no_write_repeated(workspace, app, files, monkeypatch):
     teach_transfer(workspace, app, engine="direct")
     files[0].write_text(PAYMENTS)

@@ -1,7 +1,7 @@
 """Give each row of a writing batch its own idempotency key, and remember which file it was run from.
 
 A key comes from the row's content and not from its file, so editing, sorting or renaming the file repeats
-nothing. A row that another file has already written is a duplicate, which only a new batch key allows.
+nothing. A row that another file or call has written is a duplicate, which only a new batch key allows.
 """
 
 import time
@@ -21,7 +21,7 @@ class RowKeys:
         name = ledger.identity(str(source.resolve()), capability, {"label": label})
         self._path = private_dir(state_dir / "batches") / name[:32]
         self._finished = self._path.with_suffix(".finished")
-        self._own: set[str] = set()
+        self.own: set[str] = set()  # the keys that this file has sent, in any run of it
 
     def resume(self, hours: float) -> None:
         """A batch that finished longer ago than that is over: the same file now is another batch."""
@@ -29,7 +29,7 @@ class RowKeys:
             self._path.unlink(missing_ok=True)
         self._finished.unlink(missing_ok=True)
         self._path.touch(0o600)
-        self._own = set(self._path.read_text().split())
+        self.own = set(self._path.read_text().split())
 
     def key_for(self, identity: str) -> str:
         """Identical rows are separate writes, told apart by their order."""
@@ -37,13 +37,11 @@ class RowKeys:
         parts = {"label": self._label, "nth": str(self._seen[identity])}
         return "row-" + self._ledger.identity(identity, self._capability, parts)[:32]
 
-    def is_own(self, key: str) -> bool:
-        return key in self._own
-
     def claim(self, key: str) -> None:
         """Record that this file is about to send the row."""
         with self._path.open("a") as file:
             print(key, file=file)
+        self.own.add(key)
 
     def finish(self) -> None:
         self._finished.touch(0o600)

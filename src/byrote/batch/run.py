@@ -129,7 +129,7 @@ class _Batch:
             failed = status in ("failure", "uncertain")
             if failed and ending and len(self.summary.problems) < _MOST_PROBLEMS:
                 self.summary.problems.append(f"line {self._lines[index]}: {ending.code}: {ending.message}")
-            if ending is not _DUPLICATE:
+            if not (ending and ending.code == _DUPLICATE.code):
                 self._failures_in_a_row = self._failures_in_a_row + 1 if failed else 0
             self.summary.stopped |= self._failures_in_a_row >= self._manner.get("stop_after", 5)
             self._done += 1
@@ -141,10 +141,10 @@ class _Batch:
         if keys:
             key = self._row_keys[index]
             known = self._replayer.ledger.may_have_written(key)
-            if known and not keys.is_own(key):
+            if known and key not in keys.own:
                 return "failure", _DUPLICATE, {}
             keys.claim(key)
             self.summary.repeated += known
-            options = replace(options, key=key, approve=True)
+            options = replace(options, key=key, approve=True, siblings=None if options.key else keys.own)
         result = await self._replayer.call(self._plan, self._rows[index], options).result()
         return result.status, result.error or result.outcome, result.outputs

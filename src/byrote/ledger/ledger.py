@@ -1,14 +1,14 @@
 """Decides, across processes, machines and crashes, whether a write may go ahead."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, or_
+from sqlalchemy import ColumnElement, Connection, or_, select
 from sqlalchemy.exc import IntegrityError
 
 from byrote.errors import Stop, UsageError
@@ -69,9 +69,11 @@ class Ledger:
         key: str | None,
         window: timedelta,
         spelling: str | None = None,
+        siblings: Container[str] | None = None,
     ) -> Claim | Repeat | Unsettled | Busy:
         """`spelling` tells apart inputs that share an identity. A key is bound to it as well.
 
+        A key that the caller did not choose comes with `siblings`: it may repeat only those keys' writes.
         A run that is begun again under its own `run_id` is answered as a repeated key is.
         """
         bound: dict[str, Any] = {_SPELLING: spelling} if checked_key(key) and spelling else {}
@@ -91,8 +93,8 @@ class Ledger:
                 earlier = newest(self.database, connection, same, writes.c.effect == "unsettled")
                 if earlier is None:
                     recent = same & (writes.c.changed > time.time() - window.total_seconds())
-                    if key is None:
-                        self._refuse_duplicate(connection, recent)
+                    if key is None or siblings is not None:
+                        _refuse_duplicate(connection, recent, siblings or ())
                     bound |= _disproved(newest(self.database, connection, recent, writes.c.key == key))
                     row = {"run_id": run_id, "identity": identity, "capability": capability, "key": key}
                     _begin_record(connection, row | sealed(self.database, run_id, {}, bound))
@@ -181,12 +183,15 @@ class Ledger:
             return Repeat(record.run_id, record.result, record.states)
         return None
 
-    def _refuse_duplicate(self, connection: Connection, recent: ColumnElement[bool]) -> None:
-        # Counted from the settling, so that a write found to be made days later is not then made again.
-        if made := newest(self.database, connection, recent, writes.c.effect == "made"):
+
+def _refuse_duplicate(connection: Connection, recent: ColumnElement[bool], siblings: Container[str]) -> None:
+    # Counted from the settling, so that a write found to be made days later is not then made again.
+    made = select(writes.c.run_id, writes.c.key).where(recent, writes.c.effect == "made")
+    for run_id, key in connection.execute(made.order_by(writes.c.changed.desc())).all():
+        if key not in siblings:
             raise Stop(
                 "DUPLICATE",
-                f"Run {made.run_id} already made this write with the same inputs. "
+                f"Run {run_id} already made this write with the same inputs. "
                 "To make it again, give a new idempotency key.",
             )
 

@@ -45,6 +45,7 @@ async def admit(job: Job, ledger: Ledger, report: Report, sight: Sight) -> Claim
             key=job.options.key,
             window=timedelta(hours=job.site.rules.policy.duplicate_hours),
             spelling=exact,
+            siblings=job.options.siblings,
         )
         if isinstance(answer, Unsettled):
             await _settle(answer, job, report, sight)

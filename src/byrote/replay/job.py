@@ -1,6 +1,6 @@
 """What one call asks for, resolved against its app and tenant."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -36,6 +36,7 @@ class Options:
     helper: "Helper | None" = None  # lends a stuck session to a person
     on_step: Callable[[StepReport], None] | None = None
     log: Opening | None = None  # keeps the records of this run and those it calls elsewhere than on disk
+    siblings: Container[str] | None = None  # if `key` was made up for a row: the keys of its batch
     veto: Callable[[], Stop | None] = lambda: None  # asked once a write is on record, and as it leaves
 
 
