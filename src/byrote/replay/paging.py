@@ -182,7 +182,7 @@ def _incomplete(cause: str) -> Stop:
     )
 
 
-def _texts(table: Table, columns: list[int]) -> list[Texts]:
+def texts_of(table: Table, columns: list[int]) -> list[Texts]:
     return [tuple(row.text_at(column) for column in columns) for row in table.rows]
 
 
@@ -201,7 +201,7 @@ async def look_further(
         if table and result.detail == OUT_OF_VIEW:
             await walk.across(table)
         elif table:
-            if not await walk.onwards(table, table.corner, _texts(table, _by_name(table))):
+            if not await walk.onwards(table, table.corner, texts_of(table, by_name(table))):
                 break
         elif not (anchor and await walk.onwards(None, anchor, list(map(_entry_text, entries_like(anchor))))):
             break
@@ -209,7 +209,7 @@ async def look_further(
     return result
 
 
-def _by_name(table: Table) -> list[int]:
+def by_name(table: Table) -> list[int]:
     """Its columns in an order that does not depend on which were drawn first."""
     return sorted(range(len(table.headings)), key=table.headings.__getitem__)
 
@@ -242,8 +242,8 @@ async def read_table(player: "Player", step: Read, output: Output) -> list[dict[
             continue
         columns = [find_column(table, heading, target, context) or 0 for heading in headings]
         # The other columns tell rows apart, unless they come and go.
-        columns += [] if table.swept or unseen_sides(table) else _by_name(table)
-        if not await walk.onwards(table, table.corner, _texts(table, columns)):
+        columns += [] if table.swept or unseen_sides(table) else by_name(table)
+        if not await walk.onwards(table, table.corner, texts_of(table, columns)):
             break
     return [
         {

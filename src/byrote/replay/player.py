@@ -23,6 +23,7 @@ from byrote.locate.template import Binding, Context, names_in, pick
 from byrote.locate.text import text_at
 from byrote.replay.checkpoint import changed_entry, field_of, located, not_found, wrong_record
 from byrote.replay.jumping import has_jumped, may_be_jumped, open_listed
+from byrote.replay.namesakes import Namesakes
 from byrote.replay.paging import look_further, read_table
 from byrote.replay.permits import Permits
 from byrote.replay.race import Race, Sequel
@@ -53,6 +54,7 @@ class Player:
         self.race = Race(session, plan, self.context, meter, report, self._dismiss)
         self.permits = Permits(self.context, *plan.request_kinds)
         self.from_old_page = False
+        self.namesakes: Namesakes | None = None  # set while the steps can be started again
         self.entered: dict[int, tuple[Act, Node]] = {}
         self._retyped: set[int] = set()
         self._downloads_before = len(session.surface.downloads)
@@ -154,10 +156,13 @@ class Player:
             if stop.code == "ENTRY_CHANGED" and await self._entered_again(step.holds):
                 return await self.reach(step, thorough)
             raise
+        look = partial(self.race.until, goal, thorough=True)
         if isinstance(found, Missing):
             self._require_fresh()
-            found = await look_further(self, step, found, lambda: self.race.until(goal, thorough=True))
+            found = await look_further(self, step, found, look)
         if isinstance(found, Found):
+            if self.namesakes and not self.report.writes:
+                await self.namesakes.rule_out(self, step, found, look)
             self.session.witness.using(step, found.node, self.context)
             self.report.reached.append((step, found, self.session.screen))
             return found

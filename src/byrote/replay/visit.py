@@ -9,6 +9,7 @@ from byrote.capability.steps import Act
 from byrote.errors import Stop
 from byrote.replay.entering import enter
 from byrote.replay.job import Job
+from byrote.replay.namesakes import Namesakes, PageLeft
 from byrote.replay.player import Numbered, OnWrite, Player
 from byrote.replay.race import Sequel
 from byrote.replay.report import Answered, Report
@@ -37,6 +38,7 @@ class Visit:
         self.session = session
         self.opener = opener
         self.rescue: Rescue | None = None
+        self._namesakes = Namesakes()
         self.hand_writes = 0  # those of an operator that are not the task's own
         self.player = self.new_player(job.plan, report)  # the last to have taken steps
 
@@ -55,15 +57,19 @@ class Visit:
         player = self.new_player(plan, report)
         while True:
             player = self.player = player if start is not None else self.new_player(plan, report)
-            warm = session.last_task is not None
+            warm, spent = session.last_task is not None, player.meter.steps
             try:
                 if start is None:
                     await enter(player, steps)
+                    player.namesakes = None if self.report.writes else self._namesakes
                 session.last_task = None
                 await player.play(steps[start:], on_write)
                 if on_write and isinstance(last := steps[-1][1], Act) and last.effect == "read":
                     await player.race.until(lambda _: True)
                 return player
+            except PageLeft:
+                player.meter.steps = spent
+                report.steps.clear()
             except Stop as stop:
                 session.last_task, start = None, None
                 may_restart = not report.writes and restarts < self._restarts_for(stop, warm)
@@ -82,6 +88,8 @@ class Visit:
                 )
                 await self.start_afresh()
                 report.steps.clear()
+            finally:
+                player.namesakes = None
 
     async def until(self, goal: Callable[[Screen], T | Stop]) -> T:
         """Wait on a page that no step acts on. A person may clear what stands in for it."""
