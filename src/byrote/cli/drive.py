@@ -21,7 +21,9 @@ from byrote.workspace.folder import workspace_root
 
 commands = Typer(help="Teach a task yourself, one command at a time.", no_args_is_help=True)
 
-Ref = Annotated[str, Argument(metavar="REF", help="A ref from the screen, such as e12.")]
+Ref = Annotated[
+    str, Argument(metavar="REF", help="A ref from the screen, such as e12, or its text or label.")
+]
 Intent = Annotated[str | None, Option(help="Why this step is taken, for the reviewer.")]
 Key = Annotated[
     o.Many, Option("--key", metavar="COLUMN", help="A column that picks the row, if the guess is wrong.")
@@ -116,12 +118,15 @@ def act(
     ],
     ref: Annotated[
         str | None,
-        Argument(metavar="[REF]", help="None to navigate or wait, or to press or scroll on the page."),
+        Argument(
+            metavar="REF",
+            help="A ref such as e12, or a name. None to navigate or wait, or to press or scroll on the page.",
+        ),
     ] = None,
     value: Annotated[
         str | None,
         Argument(
-            metavar="[VALUE]",
+            metavar="VALUE",
             help="Text, an option, a key, a direction, an address or back, or X,Y in a canvas. "
             "{K} is an input or secret.",
         ),

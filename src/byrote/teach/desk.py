@@ -32,7 +32,7 @@ class Desk:
         surface = drive.session.surface
         if not isinstance(surface, Showable):
             raise UsageError("BAD_USAGE", "A person can work only a browser session. Use --engine browser.")
-        self.drive = drive
+        self.drive, drive.takes_names = drive, False  # each command is judged and logged by its ref
         self.handoff = Handoff(appeal, drive.meter.budget.handoff_seconds, self._record)
         self.handoff.desk = self
         self._gestures: asyncio.Queue[Gesture] = asyncio.Queue()

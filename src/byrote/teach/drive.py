@@ -23,6 +23,7 @@ from byrote.teach import reading
 from byrote.teach.actor import Actor
 from byrote.teach.describing import Describer
 from byrote.teach.journal import Acted, Journal, Marked, Reading
+from byrote.teach.naming import named
 from byrote.teach.progress import Progress
 from byrote.teach.referee import opening_permit
 from byrote.teach.view import Refs, View, is_ref, labels_of, view_of
@@ -49,6 +50,7 @@ class Drive:
         self.progress = Progress()
         self.refs = Refs()
         self.takes_pictures = True
+        self.takes_names = trusted  # in place of refs
         self.actor = Actor(session, journal, meter.budget.step_seconds, allow_writes, trusted)
         self.allow_writes = allow_writes
 
@@ -79,10 +81,11 @@ class Drive:
         await self.actor.settle()
         first = next(iter(self.session.requests), None)
         if first and first.error:
-            cause = (
-                "has a certificate that is not trusted" if first.error == "tls" else "could not be reached"
-            )
-            raise Stop("TLS" if first.error == "tls" else "UNREACHABLE", f"{summary(first)} {cause}.")
+            if first.error == "tls":
+                advice = "If a private authority signed it, give --network ca_file=FILE."
+                raise Stop("TLS", f"{summary(first)} has a certificate that is not trusted. {advice}")
+            advice = "Check that the app is up at that address."
+            raise Stop("UNREACHABLE", f"{summary(first)} could not be reached. {advice}")
         if journal.first_screen is None:
             journal.first_screen, journal.opening = self.screen, self.session.requests
         return self._view()
@@ -104,15 +107,15 @@ class Drive:
     ) -> View:
         """Act, and wait for the page to settle. `key` names the columns that pick the node's row.
 
-        Navigate and wait take no ref. Press and scroll may go without one.
+        `ref` may be a name. Navigate and wait take no ref. Press and scroll may go without one.
         """
         verb = "press" if verb == "key" else verb
         ref, value = _checked(verb, ref, value)
         before = await self.actor.refresh()
         with self.progress.noting_errors():
-            node = self.refs.node(ref, before) if ref else self._without_ref(verb, before)
-            named = (n for n in before.nodes if n.attrs.get("@key") == value and verb == "press")
-            if node.role == WHOLE_PAGE and (legend := next(named, None)):  # what it does outlasts which it is
+            node = self._node(ref, verb, before) if ref else self._without_ref(verb, before)
+            keyed = (n for n in before.nodes if n.attrs.get("@key") == value and verb == "press")
+            if node.role == WHOLE_PAGE and (legend := next(keyed, None)):  # what it does outlasts which it is
                 verb, node, value = "click", legend, None
             self.meter.spend(steps=1)
             actor, typed = self.actor, ""
@@ -134,6 +137,12 @@ class Drive:
             actor.notes += self.progress.remarks()
         await self.log_step(f'{verb} {node.role} "{node.name}"{typed}', intent)
         return self._view()
+
+    def _node(self, ref: str, use: str, screen: Screen) -> Node:
+        if is_ref(ref.strip()) or not self.takes_names:
+            return self.refs.node(ref, screen)
+        name = self.journal.context.only(self.journal.inputs).fill(ref)
+        return named(name, use, screen, lambda n: self.refs.of(n, screen), self.session.redactor.secrets)
 
     def _without_ref(self, verb: Verb, screen: Screen) -> Node:
         """A key goes to the field that was just filled. Otherwise it is the frame that loaded last."""
@@ -175,13 +184,13 @@ class Drive:
                 raise UsageError("BAD_READ", "No file has been downloaded. Click what fetches it first.")
             output, found = Output(type="file"), self.session.surface.downloads[-1].name
         elif type == "table":
-            node = self.refs.node(ref, screen)
+            node = self._node(ref, "read", screen)
             node = await reading.with_every_column(node, self.actor.scroll, lambda: self.screen)
             screen = self.screen
             output = reading.table_output(reading.table_at(node), columns)
             found = reading.table_value(reading.table_at(node), output, self.formats)
         else:
-            node = self.refs.node(ref, screen)
+            node = self._node(ref, "read", screen)
             found = read_value(type, reading.checked_part(reading.text_at(node, type), value), self.formats)
         output = output.model_copy(update={"sensitive": sensitive})
         entry = Reading(name, output, node, screen, found, value, intent, list(key))
@@ -201,7 +210,7 @@ class Drive:
     async def mark(self, kind: ScreenKind, ref: str) -> None:
         """Say that a node's text marks a known screen. The actions that clear a notice are its recovery."""
         screen = await self.actor.refresh()
-        node = self.refs.node(ref, screen)
+        node = self._node(ref, "mark", screen)
         if screen.dialog or node.value is not None or not node.name:
             raise UsageError("BAD_ACTION", "Give the ref of text on the page that only this screen shows.")
         self.journal.entries.append(Marked(kind, node, screen))

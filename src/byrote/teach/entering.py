@@ -40,9 +40,8 @@ def choice_for(template: str, node: Node, context: Context) -> tuple[str, str]:
     options = options_holding(text, node)
     if len(options) != 1:
         listed = " | ".join((options or node.options)[:30])
-        raise UsageError(
-            "NO_OPTION", f'"{text}" means {len(options)} of the options. Choose one of: {listed}'
-        )
+        count = f"{len(options)} options hold" if options else "No option holds"
+        raise UsageError("NO_OPTION", f'{count} "{text}". Choose one of: {listed}')
     option = options[0]
     whole = Binding.of(text).means(option)
     if whole and not names_in(template) and not re.search(r"\d{3}|\d[.,]\d\d", option):
