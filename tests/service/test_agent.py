@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 
 import pytest
+from mcp import Client, types
+from mcp.server import Server
 
 import byrote
 from byrote import harness
@@ -14,7 +16,7 @@ from byrote.guard.budget import Meter
 from byrote.practice import PASSWORD
 from byrote.replay.replayer import Options
 from byrote.service.agent import Agent
-from byrote.service.outside import read_servers
+from byrote.service.outside import read_servers, tools_of
 from byrote.service.runner import Runner
 from tests.command import Command
 from tests.scripted import Call, Endpoint, in_order
@@ -110,3 +112,15 @@ async def test_a_broken_server_is_named(branch, tmp_path, entry, code):
     with pytest.raises(ByroteError) as caught:
         await work(branch, ["Done."], servers=servers_file(tmp_path, **entry))
     assert caught.value.code == code
+
+
+async def test_every_page_of_a_tool_list_is_read_once():
+    pages = {None: ("first", ""), "": ("second", "more"), "more": ("third", "more")}
+
+    async def list_tools(_, asked):
+        name, cursor = pages[asked and asked.cursor]
+        tool = types.Tool(name=name, input_schema={"type": "object"})
+        return types.ListToolsResult(tools=[tool], next_cursor=cursor)
+
+    async with Client(Server("paged", on_list_tools=list_tools)) as client:
+        assert [tool.name for tool in await tools_of(client)] == ["first", "second", "third"]
