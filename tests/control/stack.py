@@ -190,6 +190,7 @@ class Stack:
 
     def places_holding(self, *texts):
         """The files and tables in which any of these bytes are stored. The stack's own notes aside."""
+        self.database.close()  # it reconnects; reading SQLite's files would drop its locks on them
         places = {}
         for path in set(self.home.rglob("*")) - {self.home / "stack.json"}:
             with suppress(OSError):  # a folder, or gone by now
