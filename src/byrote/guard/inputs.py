@@ -22,6 +22,8 @@ _LEAVES |= {"forward", "fwd", "backward", "bkwd", "prev", "up", "down", "left", 
 _FILLERS = frozenset({"page", "screen", "main", "to", "scroll"})
 _LOOKS = (SEARCHES | {"results", "history", "listing"}) - {"go", "get", "load", "open", "print", "export"}
 _CHANGES = COMMITS - {"order", "book", "store", "credit", "debit"} | {"new", "entry", "maintenance"}
+_GOES_ON = frozenset({"enter", "ok", "okay", "continue", "select", "go", "space"})
+_RUNS = frozenset({"run", "process", "submit", "apply", "start", "reset", "clear"})
 _CHOICES = frozenset({"option", "opt", "selection", "select", "sel", "choice"})
 _OPENS = frozenset("add new create edit change modify update transfer pay deposit withdraw".split())
 _ASKS = re.compile(r"\b(confirm\w*|review|verify|sure|y/n|yes/no)\b|\?$", re.I)
@@ -54,8 +56,12 @@ def why_it_may_write(request: Request, node: Node) -> str | None:
         return None
     if _asks(page):
         return "the screen asks for a confirmation"
+    if not (says(action, _GOES_ON) or node.role == "menuitem" or signs_in(title)):
+        return f'nothing shows what "{action}" does'
     if choice := _choice(request, node):
-        return f'it chooses "{choice}"' if worded_to_write(choice) else None
+        return f'it chooses "{choice}"' if worded_to_write(choice) or says(choice, _RUNS) else None
+    if any(says(name, _CHOICES) and text.upper() not in ("", "S", "/") for name, text in sent):
+        return "nothing shows what that option does"
     if action == "Enter" and not sent and node is node.cell:  # it opens that row
         return None
     pauses = not sent and any(_PAUSES.search(each.name) for each in page.nodes)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from byrote.locate.links import TOKEN_NAME, Address, address, likeness, shape_of
+from byrote.locate.links import TOKEN_NAME, Address, address, is_retitled, likeness, shape_of
 from byrote.locate.template import Context, escape, names_in
 from byrote.screen.request import INPUT, Request
 from byrote.screen.words import has_digit, plain
@@ -89,12 +89,8 @@ def goes_to(kind: str, request: Request, context: Context, any_record: bool = Fa
     if taught.method != request.method:
         return False
     found = Address(address(request.url.partition("#")[0], "", context.base_url).path)
-    if request.method == INPUT:  # its path is a screen's title, which a tenant may word otherwise
-        titles = (
-            own for usual, own in context.wording.items() if plain(usual) == plain(unquote(taught.path))
-        )
-        if plain("".join(found.path)) in map(plain, titles):
-            return True
+    if request.method == INPUT and is_retitled(taught.path, found, context):
+        return True
     like = likeness(taught.path, found, context)
     return like == "same" or (any_record and like == "sibling")
 

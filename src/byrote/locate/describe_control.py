@@ -64,6 +64,10 @@ def control_facts(node: Node, example: Example) -> Facts:
         facts["form"] = shape_of(form, context.only(()), lambda text: has_digit(text) or example.varies(text))
         facts["sole_submit"] = node.submits and not evidence.other_submits(node)
         facts["before"] = example.wording(evidence.neighbour(node, -1))
+    if node.form and "@screen" in node.form.attrs and facts.get("form"):
+        # Every screen has its Enter and its Option, and a field's name only repeats its label.
+        facts |= {"needs": (*facts.get("needs", ()), "form"), "sole_submit": False}
+        facts |= {"field": None, "before": None} if facts["name"] and not node.row else {}
     if node.role != "link":
         facts["unlike"] = _lookalikes(node, [p for p in peers if p.role != "link" and not p.row], example)
     return facts

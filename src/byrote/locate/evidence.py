@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from typing import Literal, NamedTuple
 
-from byrote.locate.links import Address, Likeness, address, address_of, likeness
+from byrote.locate.links import Address, Likeness, address, address_of, is_retitled, likeness
 from byrote.locate.rows import find_column, key_shape
 from byrote.locate.target import Target
 from byrote.locate.template import Context
@@ -150,7 +150,15 @@ def _shape(target: Target, node: Node, context: Context) -> bool:
 
 
 def _form(target: Target, node: Node, context: Context) -> bool:
-    return likeness(target.form or "", form_address(node, context.base_url), context) == "same"
+    found = form_address(node, context.base_url)
+    if (
+        found
+        and node.form
+        and "@screen" in node.form.attrs
+        and is_retitled(target.form or "", found, context)
+    ):
+        return True
+    return likeness(target.form or "", found, context) == "same"
 
 
 def _sole_submit(target: Target, node: Node, context: Context) -> bool:

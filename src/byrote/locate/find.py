@@ -1,6 +1,6 @@
 """Find a described node on a screen, or say why not."""
 
-from byrote.locate.evidence import family
+from byrote.locate.evidence import EVIDENCE, family
 from byrote.locate.items import find_item
 from byrote.locate.links import address_of, likeness
 from byrote.locate.rows import contents, find_column, find_row
@@ -42,6 +42,9 @@ def find(target: Target, screen: Screen, context: Context, writes: bool = False)
 def _other_records(target: Target, candidates: list[Node], context: Context) -> list[Node]:
     """Links like the target's that lead to other records, if they make a list."""
     link, name = target.link or "", target.name or ""
+    if target.role == "menuitem" and names_in(name) and "form" in target.needs:  # a terminal's list
+        listed = (node for node in candidates if node.scrollers and node.role == target.role)
+        return [node for node in listed if EVIDENCE["form"].agrees(target, node, context)]
     if not (names_in(link) or (names_in(name) and "*" in link)):
         return []
     wanted = "sibling" if names_in(link) else "same"

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, quote, unquote, urljoin, urlsplit
 from byrote.locate.template import ANY, Context, escape, loosen, names_in
 from byrote.screen.model import Node, Page
 from byrote.screen.schemes import SURFACES
-from byrote.screen.words import has_digit
+from byrote.screen.words import has_digit, plain
 
 Likeness = Literal["same", "close", "sibling", "other"]
 """`close` differs only in which parameters it carries. A `sibling` has another value in the same place."""
@@ -133,3 +133,9 @@ def likeness(shape: str, found: Address | None, context: Context) -> Likeness:
         if template != "*" and not any(same(template, value) for value in values.get(name, ())):
             return "sibling" if name in values else "other"
     return "same" if values.keys() == {name for name, _ in taught.query} else "close"
+
+
+def is_retitled(shape: str, found: Address, context: Context) -> bool:
+    """For an address that is a screen's title: whether this is the tenant's wording of the taught one."""
+    titles = (own for usual, own in context.wording.items() if plain(usual) == plain(unquote(shape)))
+    return plain("".join(found.path)) in map(plain, titles)

@@ -29,6 +29,7 @@ Attributes are those in `ATTRIBUTES` that the element has, as written, and these
 | `@size` | A canvas's or a large image's size in pixels, as `400x300` |
 | `@modal` | An open modal dialog |
 | `@key` | The key that a terminal's legend, such as `F3=Exit`, stands for |
+| `@screen` | A form that is a whole terminal screen, whose address is its title |
 | `@up` | It only leaves this screen, towards the app's first one |
 | `@frame` | On a frame element, the `Document.frame` of the document inside |
 """

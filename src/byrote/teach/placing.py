@@ -14,7 +14,7 @@ from byrote.errors import ByroteError, UsageError
 from byrote.guard.kinds import parsed
 from byrote.guard.policy import origin_of
 from byrote.locate.template import Context, names_in
-from byrote.screen.schemes import surface_of
+from byrote.screen.schemes import command_of, surface_of
 from byrote.screen.words import plain
 from byrote.session.site import Site, place_of, tenant_at
 from byrote.teach.journal import Journal
@@ -103,9 +103,11 @@ def _existing(library: Library, url: str, app: str | None) -> tuple[Profile | No
 
 def start_of(url: str, base: str) -> str:
     """A first page, relative to its tenant's URL."""
-    if url in (base, base + "/") or surface_of(url) != "web":
+    if url in (base, base + "/") or command_of(url):
         return ""
     parts = urlsplit(url)
+    if surface_of(url) != "web":
+        return f"?{parts.query}" * (parts.query != urlsplit(base).query)
     folder = urlsplit(base).path.rpartition("/")[0] + "/"
     path = (parts.path.removeprefix(folder) or "./") if parts.path.startswith(folder) else parts.path or "/"
     return (

@@ -16,9 +16,9 @@ from byrote.surfaces.seam import Connection
 from byrote.surfaces.terminal.line import Field, Run, View
 from byrote.surfaces.tls import tls_context
 
-_KEYS = {"Enter": "enter", "Clear": "clear", "PageUp": "pf7", "PageDown": "pf8"}
+_KEYS = {"Enter": "enter", "Clear": "clear"}
 _KEYS |= {f"F{n}": f"pf{n}" for n in range(1, 25)} | {f"PA{n}": f"pa{n}" for n in (1, 2, 3)}
-_KEYS |= {f"Shift+F{n}": f"pf{n + 12}" for n in range(1, 13)}
+_ALIASES = {"PageUp": "F7", "PageDown": "F8"} | {f"Shift+F{n}": f"F{n + 12}" for n in range(1, 13)}
 _MOVES = {"Tab": "tab", "Shift+Tab": "backtab", "Home": "home", "End": "end"}
 _MOVES |= {f"Arrow{way}": f"cur{way.lower()}" for way in ("Up", "Down", "Left", "Right")}
 _PROTECTED, _DISPLAY, _BRIGHT, _HIDDEN, _MODIFIED = 0x20, 0x0C, 0x08, 0x0C, 0x01  # in a field's attribute
@@ -137,11 +137,13 @@ class Host(asyncio.Protocol):
         cursor = divmod(terminal.curadd, columns)[::-1]
         return View(columns, terminal.maxrow, tuple(runs), tuple(fields), cursor)
 
-    def check_key(self, key: str) -> None:
+    def key_for(self, key: str) -> str:
+        key = _ALIASES.get(key, key)
         if key not in _KEYS and key not in _MOVES:
             raise Stop(
                 "UNSUPPORTED", f"A 3270 has no key {key!r}. Use Enter, F1 to F24, PA1 to PA3 or Clear."
             )
+        return key
 
     def check_text(self, text: str) -> None:
         try:

@@ -34,7 +34,7 @@ class Menu:
 
     items: tuple[Run, ...]
     chosen: int
-    more: str  # `up` and `down`, where it says that it scrolls
+    more: str | None  # `up` and `down`, where it scrolls; None if nothing shows where it ends
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,8 @@ class Line(Protocol):
 
     def view(self) -> View: ...
 
-    def check_key(self, key: str) -> None: ...
+    def key_for(self, key: str) -> str:
+        """The name under which a screen would offer it. Raises if there is no such key."""
 
     def check_text(self, text: str) -> None: ...
 

@@ -85,9 +85,7 @@ class TerminalLive:
         if focused and (len(chord) == 1 or chord == "Backspace"):
             await self._type(focused, chord if len(chord) == 1 else "\b")
         else:
-            self._tell(
-                "press", focused or self._surface.reading().heading, "Space" if chord == " " else chord
-            )
+            self._tell("press", focused or self._surface.reading().heading, chord)
 
     async def paste(self, text: str) -> None:
         if focused := self._focused():

@@ -38,6 +38,7 @@ _KEYS |= {
     f"F{n}": f"\x1b[{c}~" for n, c in enumerate((*range(17, 22), 23, 24, 25, 26, 28, 29, *range(31, 35)), 6)
 }
 _KEYS |= {f"Control+{chr(96 + n)}": chr(n) for n in range(1, 27)}
+_ALIASES = {"Control+m": "Enter", "Control+j": "Enter", " ": "Space"}
 # Its input closes when byrote dies. The terminal's own hang-up can be ignored, so this goes further.
 _KEEPER = 'trap "" HUP INT TERM; read _; sleep 1; kill -KILL -"$0"'
 
@@ -109,14 +110,17 @@ class Program:
             return
         except OSError:  # how Linux says that the other side has closed
             data = b""
-        for part in re.split("(?=\x1b)", self._decode(data)):
-            with suppress(TypeError):  # pyte's answer to a sequence that it half knows
-                self._stream.feed(part)
+        self.show(data)
         if not data:
             asyncio.get_running_loop().remove_reader(terminal)
             self.ended = True
         self._output.set()
         self._heard()
+
+    def show(self, output: bytes) -> None:
+        for part in re.split("(?=\x1b)", self._decode(output)):
+            with suppress(TypeError):  # pyte's answer to a sequence that it half knows
+                self._stream.feed(part)
 
     def _write(self, text: str) -> None:
         with suppress(OSError):  # it has gone, or reads nothing; either way, no answer will come
@@ -137,9 +141,11 @@ class Program:
             modes = termios.tcgetattr(self._child.child_fd)[3] if self._child else 0
         return view_of(self._screen, self._text(), self._typed, None if self.ended else modes)
 
-    def check_key(self, key: str) -> None:
+    def key_for(self, key: str) -> str:
+        key = _ALIASES.get(key, key)
         if key not in _KEYS and not (len(key) == 1 and key.isprintable() and key != "~"):
             raise Stop("UNSUPPORTED", f"There is no key {key!r}. Use a name such as Enter, F8 or Control+x.")
+        return key
 
     def check_text(self, text: str) -> None:
         if text.startswith("~"):

@@ -61,7 +61,7 @@ class Reading:
             self._legends.insert(0, ("button", {"@key": "Enter"}, ENTER, ["Enter"]))
         form: Element = (
             "form",
-            {},
+            {"@screen": ""},
             FORM,
             [*head, *body, *menu, ("nav", {}, next(handles), [*self._legends])],
         )
@@ -185,7 +185,7 @@ class Reading:
                 text = numbered[2]
             facts["aria-selected"] = str(index == menu.chosen).lower()
             entries.append(("li", {}, next(handles), [self._add(run, "a", facts, text)]))
-        return "ul", {"@scroll": menu.more}, MENU, entries
+        return "ul", {} if menu.more is None else {"@scroll": menu.more}, MENU, entries
 
 
 def _with_values(element: Element, fields: dict[int, Field]) -> Element:

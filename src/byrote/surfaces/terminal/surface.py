@@ -101,7 +101,7 @@ class TerminalSurface:
             needed = _SILENT
         elif silence >= needed:
             reading = self.reading()
-            texts = (piece.text for piece in reading.view.runs)
+            texts = (run.text.strip() for run in reading.view.runs)
             needed = (
                 _BUSY if any(map(says_busy, texts)) else _SILENT if needed and not reading.asks else needed
             )
@@ -186,7 +186,7 @@ class TerminalSurface:
             raise Stop("UNSUPPORTED", "A terminal has no mouse. Fill the row's field, or press a key on it.")
         elif facts.get("role") in ("checkbox", "radio"):
             await line.move("Space")
-            self._entered[f"choice_{handle.element}"] = "on"
+            self._entered[f"tick_{handle.element}"] = "on"
         elif handle.element not in reading.fields:
             if facts.get("role") == "menuitem" and (default := reading.view.buttons[:1]):
                 await self._go_to(Handle(handle.document, reading.handle(default[0])))
@@ -233,7 +233,7 @@ class TerminalSurface:
 
     async def press(self, handle: Handle, key: str) -> None:
         line, reading = self._ready(handle)
-        line.check_key(key)
+        key = line.key_for(key)
         piece = reading.pieces.get(handle.element)
         if not await self._go_to(handle) and piece and piece.text and not line.quiet:
             await line.go_to(piece.x, piece.y, piece.width)  # a host is told where the cursor stands
@@ -247,7 +247,7 @@ class TerminalSurface:
         """`option` is a field, and what to type into it once the gate has agreed."""
         line, reading = self._line, self.reading()
         assert line is not None
-        line.check_key(key)
+        key = line.key_for(key)
         entered = self._entered | ({reading.facts(option[0])["name"]: option[1]} if option else {})
         request = offer(self._connection, self.document().url, reading.wording(key), entered.items())
         if request.done:
@@ -260,7 +260,7 @@ class TerminalSurface:
 
     async def scroll(self, handle: Handle, way: str) -> None:
         line, reading = self._ready(handle)
-        if (menu := reading.view.menu) and handle.element == MENU and way in menu.more:
+        if (menu := reading.view.menu) and handle.element == MENU and way in (menu.more or ""):
             to_its_edge = menu.chosen if way == "up" else len(menu.items) - 1 - menu.chosen
             await line.move(f"Arrow{way.title()}", to_its_edge + max(1, len(menu.items) - 1))
             self._touch()

@@ -154,7 +154,10 @@ def _menu(lines: list[str], shades: list[list[tuple[object, Run]]]) -> Menu | No
             is_table = any(len(re.split(r"  +", item.text[4:].strip())) > 2 for item in items)
             if (start or len(items) > 1) and not is_table:
                 more = (way for way, marker in _MORE.items() if any(map(marker.search, lines)))
-                return Menu(items, y - first, " ".join(more))
+                is_boxed = (
+                    start and first and lines[first - 1][start - 1] == "┌" and lines[first - 1][end] == "┐"
+                )
+                return Menu(items, y - first, " ".join(more) if is_boxed else None)
     return None
 
 
