@@ -57,6 +57,14 @@ def office(workspace):
         yield office
 
 
+def test_repair_does_not_blame_the_capability_for_an_app_that_is_down(workspace, office):
+    with Site() as gone:
+        url = gone.url("/")
+    with pytest.raises(byrote.Stop, match=r"is up at that address\.$") as stop:
+        workspace.repair("phone", {"account": "A100"}, url=url, engine="direct")
+    assert stop.value.code == "UNREACHABLE"
+
+
 def phone_of(workspace, account):
     return workspace.replay("phone", {"account": account}, "direct")
 

@@ -19,6 +19,10 @@ _HOMES = {
 }
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 def __getattr__(name: str) -> object:
     """Imported on first use, so that commands which only talk to a drive start quickly."""
     if name not in _HOMES:

@@ -94,6 +94,7 @@ def test_an_uncertain_write_blocks_its_repeats_until_a_person_finds_it(service):
     run, again = in_doubt(service, "commit_then_drop")
     memo = run["inputs"]["memo"]
     assert ending(blocked := again(memo))[1] == "UNSETTLED"
+    assert f"POST /v1/runs/{run['run_id']}/resolve" in blocked["error"]["message"]
     assert inbox(service.api, "uncertain")[run["run_id"]]["run"] == run
     assert refused(service.caller("call", "approve"), run, "resolve", {"made": True}) == (403, "FORBIDDEN")
     assert refused(service.api, run, "resolve", {"made": "yes"}) == (422, "BAD_REQUEST")

@@ -66,7 +66,7 @@ def test_a_bad_call_is_refused_and_starts_nothing(service):
         ({"inputs": good | {"colour": "red"}}, "BAD_INPUT"),
         ({"inputs": good | {"memo": ["a"]}}, "BAD_INPUT"),
         ({"inputs": good | {"memo": "a\0b"}}, "BAD_INPUT"),
-        ({"inputs": good, "tenant": "west"}, "BAD_TENANT"),
+        ({"inputs": good, "tenant": "west"}, "UNKNOWN_TENANT"),
         ({"inputs": good, "url": service.app.url("east")}, "BAD_REQUEST"),
     ]:
         assert caller.refusal("POST", TRANSFERS, body) == (422, code), body

@@ -229,7 +229,7 @@ async def test_targets(site, user, show, target, frames, link):
 )
 async def test_what_only_a_script_can_do_is_refused(site, user, show, control):
     await show(control)
-    with pytest.raises(Stop, match="--engine browser") as stop:
+    with pytest.raises(Stop, match="the browser engine") as stop:
         await user.do("click", "x")
     assert (stop.value.code, len(site.hits)) == ("UNSUPPORTED", 1)
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 NOT_RUN = "not_run"
 _MOST_PROBLEMS = 20
 _DUPLICATE = Said(
-    code="DUPLICATE", message="An earlier batch sent this row. To write it again, give the batch a new --key."
+    code="DUPLICATE", message="An earlier batch sent this row. To write it again, give the batch a new key."
 )
 
 
@@ -111,7 +111,8 @@ class _Batch:
         if not (standing or approve is True or (approve and approve(self._plan, self._rows))):
             raise Stop(
                 "APPROVAL_NEEDED",
-                f"{name} writes, and these {len(self._rows)} rows are not approved. Pass --yes.",
+                f"{name} writes, and these {len(self._rows)} rows are not approved. "
+                "Pass --yes (yes=True in Python).",
             )
         self.keys = RowKeys(replayer.ledger, replayer.state_dir, name, self._options.key or "", source)
         self.keys.resume(site.rules.policy.duplicate_hours)

@@ -185,10 +185,11 @@ class Library:
     def _known_versions(self, name: str) -> list[int]:
         if versions := self.versions(name):
             return versions
-        known = ", ".join(self.names()) or "none yet; teach one with `byrote drive` or `byrote discover`"
-        raise UsageError(
-            "UNKNOWN_CAPABILITY", f"There is no capability {name!r}. This workspace has: {known}."
-        )
+        known = f"This workspace has: {', '.join(self.names())}."
+        if not self.names():
+            folder = self._capabilities.absolute().parent
+            known = f"The workspace {folder} has none. Choose another, or teach one with `byrote drive`."
+        raise UsageError("UNKNOWN_CAPABILITY", f"There is no capability {name!r}. {known}")
 
     def _plan(self, name: str, version: int, callers: tuple[str, ...]) -> Plan:
         path = self.path(name, version)

@@ -83,12 +83,17 @@ def main() -> None:
     except ByroteError as error:
         reply = Reply.of(error)
     except typer.TyperException as error:
-        reply = Reply.of(UsageError("BAD_USAGE", error.format_message()))
+        reply = Reply.of(UsageError("BAD_USAGE", _with_advice(error.format_message())))
     except typer.Abort:
         reply = Reply.of(ByroteError("CANCELLED", "Cancelled."))
     except OSError as error:
         reply = Reply.of(SetupError("SYSTEM", f"{error}. Check that the folder exists and may be written."))
     sys.exit(show(reply) if isinstance(reply, Reply) else reply)
+
+
+def _with_advice(complaint: str) -> str:
+    is_bare_input = "extra argument" in complaint and "=" in complaint
+    return complaint + ". Give each input as --param K=V." * is_bare_input
 
 
 def _version() -> Reply:

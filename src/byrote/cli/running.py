@@ -20,6 +20,15 @@ _EFFECTS = {
     "partial": "made, but not as asked",
     "uncertain": "may have been made",
 }
+_STUCK = "`byrote runs export {run}` shows the screen, and --handoff console lets you finish by hand."
+_CHANGED = _STUCK + " If the app has changed, try `byrote repair {run}`."
+_NEXT = {  # what only the command line offers
+    "DUPLICATE": "--key NEW_KEY makes the write again.",
+    "TARGET_NOT_FOUND": _CHANGED,
+    "AMBIGUOUS": _CHANGED,
+    **dict.fromkeys(("CHECKPOINT", "WRONG_RECORD", "COVERED", "NO_EFFECT", "UNEXPECTED_DIALOG"), _STUCK),
+}
+_REPEATED = "This key has had its answer, so nothing was sent. That answer was:\n"
 
 
 def result_text(result: "Result", steps: bool = False) -> str:
@@ -37,7 +46,12 @@ def result_text(result: "Result", steps: bool = False) -> str:
                 f"{step.step:>2}. {step.text} (found by {', '.join(step.found_by) or 'its headings'})"
             )
         lines += [f"drift at step {step.step}: {drift}" for drift in step.drift]
-    lines += [f"recovered: {recovery.message}" for recovery in result.recoveries]
+    for recovery in result.recoveries:
+        echoes = ending and recovery.message.startswith(ending.message)
+        if steps or not (echoes or recovery.kind == "waited"):
+            lines.append(f"recovered: {recovery.message}")
+    if result.status == "failure" and result.error and result.error.code in _NEXT:
+        lines.append(f"next: {_NEXT[result.error.code].format(run=result.run_id)}")
     status = "dry run" if result.dry_run and result.status == "success" else result.status
     if result.run_id:
         lines.append(f"{status} in {result.ms / 1000:.2f} s ({result.engine}), run {result.run_id}")
@@ -55,7 +69,7 @@ def replay(
     key: Annotated[str | None, Option(help="An idempotency key: the same key never writes twice.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Go up to the write, and stop.")] = False,
     steps: Annotated[
-        bool, Option("--steps", help="List each step, and the evidence that found its control.")
+        bool, Option("--steps", help="List each step, the evidence that found its control, and waits.")
     ] = False,
     engine: o.Engine = "auto",
     handoff: o.Handoff = None,
@@ -64,7 +78,9 @@ def replay(
 ) -> Reply:
     """Run the newest approved version of a capability."""
     from byrote.capability.result import EXIT_CODES
+    from byrote.evidence.runs import new_run_id
 
+    now = new_run_id(name)  # ids sort by time
     inputs, limits = o.pairs(param, "--param"), o.pairs(budget, "--budget")
     if engine == "auto" and handoff in ("console", "terminal"):
         engine = "browser"  # so that the person gets the very session that stopped
@@ -83,7 +99,8 @@ def replay(
         ),
         headed,
     )
-    return Reply(result.model_dump(mode="json"), result_text(result, steps), EXIT_CODES[result.status])
+    text = _REPEATED * bool(key and "" < result.run_id < now) + result_text(result, steps)
+    return Reply(result.model_dump(mode="json"), text, EXIT_CODES[result.status])
 
 
 @commands.command()

@@ -59,7 +59,7 @@ def show(run_id: RunId) -> Reply:
             for k, v in fields.items()
             if v
         )
-        lines.append(f"{at:>8.0f} ms  {kind:<9}{'  '.join(text for text in said if text != kind)}")
+        lines.append(f"{at:>8.0f} ms  {kind:<9} {'  '.join(text for text in said if text != kind)}")
     return Reply(run.model_dump(mode="json"), "\n".join(lines))
 
 

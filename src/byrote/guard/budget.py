@@ -44,5 +44,7 @@ class Meter:
             if over:
                 limit = f"{name}={getattr(self.budget, name)}"
                 raise Stop(
-                    "BUDGET", f"The run used up its budget ({limit}). Raise it with --budget {name}=N."
+                    "BUDGET",
+                    f"The run used up its budget ({limit}). "
+                    f"Raise it in the app profile, or with --budget {name}=N.",
                 )

@@ -90,6 +90,6 @@ async def require_approval(job: Job, ledger: Ledger) -> None:
     if not approved:
         raise Stop(
             BLOCKED,
-            f"{name} writes, and this write is not approved. Pass --yes, or have a person run "
-            f"`byrote allow {name}` with the same inputs.",
+            f"{name} writes, and this write is not approved. Pass --yes (yes=True in Python), "
+            f"or have a person run `byrote allow {name}` with the same inputs.",
         )

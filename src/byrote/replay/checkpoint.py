@@ -18,10 +18,12 @@ def wrong_record(given: Iterable[Shown], screen: Screen, context: Context) -> St
     for shown in given:
         if all(name in context.values for name in names_in(shown.text)):
             verdict = holds(shown, screen, context)
-            if verdict is False:
-                return Stop("WRONG_RECORD", f"Another record is on the screen: it is not so that {shown}.")
+            if verdict:
+                continue
+            expected = f"Expected a screen on which {shown}."
             if verdict is None:
-                return Stop("CHECKPOINT", f"Expected a screen on which {shown}.")
+                return Stop("CHECKPOINT", expected)
+            return Stop("WRONG_RECORD", f"Another record is on the screen. {expected}")
     return None
 
 

@@ -37,6 +37,7 @@ class Options:
     on_step: Callable[[StepReport], None] | None = None
     log: Opening | None = None  # keeps the records of this run and those it calls elsewhere than on disk
     siblings: Container[str] | None = None  # if `key` was made up for a row: the keys of its batch
+    settling: str = "run `byrote runs resolve {run_id} --made` or `--not-made`"  # at the caller's door
     veto: Callable[[], Stop | None] = lambda: None  # asked once a write is on record, and as it leaves
 
 

@@ -224,7 +224,7 @@ class Race:
             return Stop("POLICY", f"{summary(held[0])} was blocked: {held[1]}.")
         message = stop.message
         if stop.code in _ABSENT and (said := headline(screen, self.sequel.before)):
-            message += f' The screen says "{said}".'
+            message += f' The screen says "{said.rstrip(".")}".'
         if blocked:
             message += f" {summary(blocked[0][0])} was blocked: {blocked[0][1]}."
         return Stop(stop.code, message)

@@ -1,5 +1,6 @@
 """Turn a run's report into the result that its caller gets."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 from byrote.capability.bindings import as_text
@@ -26,10 +27,10 @@ def result_of(job: Job, report: Report, ending: ByroteError | Answered | None) -
     elif status == "outcome":
         fields["outcome"] = Said(code=ending.code, message=mask(ending.message))
     else:
-        message = ending.message
+        message = _with_inputs(ending.message, job)
         if {"uncertain", "partial"} & set(effects.values()) and ending.code != "BUSY":
             run_id = report.unsettled_run or report.log.run_id
-            message += f" Look in the app, then run `byrote runs resolve {run_id} --made` or `--not-made`."
+            message += f" A person must look in the app, then {job.options.settling.format(run_id=run_id)}."
         fields["error"] = Error(code=ending.code, message=mask(message), step=report.at_step)
         if ending.code == "DUPLICATE":
             effects = {}  # "not made" would be true of this run, and false of the write
@@ -48,6 +49,15 @@ def result_of(job: Job, report: Report, ending: ByroteError | Answered | None) -
         ms=report.ms,
         **fields,
     )
+
+
+def _with_inputs(message: str, job: Job) -> str:
+    """Says "1003" for "{member_id}". Not in a proof, whose messages may be kept in the capability's files."""
+    if job.options.kind == "proof":
+        return message
+    specs = job.plan.capability.inputs
+    plain = {name: value for name, value in job.inputs.items() if not specs[name].sensitive}
+    return re.sub(r"\{(\w+)\}", lambda hole: plain.get(hole[1], hole[0]), message)
 
 
 def repeated_result(job: Job, report: Report, repeat: "Repeat") -> Result:

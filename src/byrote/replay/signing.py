@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from byrote.capability.library import Plan
 from byrote.capability.steps import Act, Read
 from byrote.errors import Stop
 from byrote.locate.target import Missing
@@ -84,7 +85,7 @@ class SignIn:
                 raise self._refusal(alert) from None
             if stop.code == "TARGET_NOT_FOUND" and any(map(asks_for_code, self._player.session.screen.nodes)):
                 raise Stop(
-                    "CODE_NEEDED", "The sign-in asks for a code. Teach it as a secret, or use --handoff."
+                    "CODE_NEEDED", "The sign-in asks for a code. Teach it as a secret, or allow a handoff."
                 ) from None
             if stop.code == "TARGET_NOT_FOUND":
                 return False
@@ -122,8 +123,13 @@ class SignIn:
         return any(self._player.is_ready(step, screen, exactly=True) for step in secret)
 
     def _refusal(self, said: str | None) -> Stop:
-        quoted = f' ("{said}")' if said else ""
-        return Stop("SIGN_IN_FAILED", f"The app did not accept the sign-in{quoted}. Check the secrets.")
+        return refused(self._player.plan, said)
+
+
+def refused(plan: Plan, said: str | None) -> Stop:
+    quoted = f' ("{said}")' if said else ""
+    suspects = " and ".join(f"the secret {name!r}" for name in plan.profile.secrets) or "the inputs"
+    return Stop("SIGN_IN_FAILED", f"The app did not accept the sign-in{quoted}. Check {suspects}.")
 
 
 def _offers_sign_out(screen: Screen) -> bool:

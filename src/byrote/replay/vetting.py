@@ -12,7 +12,7 @@ from byrote.capability.steps import Act, Read
 from byrote.errors import Stop
 from byrote.locate.shown import Shown
 from byrote.locate.template import Context
-from byrote.replay.signing import REFUSED
+from byrote.replay.signing import REFUSED, refused
 from byrote.screen.model import Node, Table
 from byrote.screen.request import Request
 from byrote.session.session import Session, handle_of, summary
@@ -42,7 +42,7 @@ class Vetting(Witness):
 
     def require(self, key: str, unseen: str) -> None:
         if key not in self._seen:
-            raise Stop(UNPROVEN, f"{unseen}, and was not compared with a browser.")
+            raise Stop(UNPROVEN, f"{unseen}. `byrote check` has not compared that with a browser.")
 
     def require_page(self, page: Page, code: Code) -> None:
         if code.fingerprint() not in self._seen:
@@ -121,9 +121,7 @@ class Vetting(Witness):
         if isinstance(surface, CarefulSurface) and self._last in self.plan.profile.sign_in[-1:]:
             scripts = [page.code.inline.source for page in surface.arrivals() if page.code]
             if said := next((t for s in scripts for _, t in _ALERT.findall(s) if REFUSED.search(t)), None):
-                raise Stop(
-                    "SIGN_IN_FAILED", f'The app did not accept the sign-in ("{said}"). Check the secrets.'
-                )
+                raise refused(self.plan, said)
 
     def reading(self, use: str, nodes: list[Node], page: Page, code: Code) -> None:
         """A script may restyle only some figures, such as the negative ones."""
@@ -147,7 +145,7 @@ class Vetting(Witness):
             text = context.fill(step.value)
             watched = checked or self.plan.capability.write_steps or _is_watched(control, code)
             shape = text if step.do == "check" else _shape(text) if watched else _kinds(text)
-            self.require(digest(use, "types", shape), f"{use}: a script sees an entry of a new shape")
+            self.require(digest(use, "types", shape), f"{use}: this entry has a new length or form")
             self._typed.append(_shape(text))
 
     def _require_pages(self, surface: CarefulSurface) -> None:

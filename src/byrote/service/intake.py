@@ -51,19 +51,22 @@ class Intake:
 
     def plan(self, caller: Caller, name: str) -> tuple[Revision, Plan]:
         """A key learns nothing of the capabilities that it does not cover."""
-        unknown = UsageError(
-            "UNKNOWN_CAPABILITY", f"This key can use no capability {name!r}. List them first."
-        )
         if not caller.covers(name):
-            raise unknown
+            raise self._unknown(caller, name)
         try:
             return self.served.approved(name)
         except UsageError as error:
             if error.code in ("UNKNOWN_CAPABILITY", "BAD_NAME"):
-                raise unknown from None
+                raise self._unknown(caller, name) from None
             raise Stop(
                 "NOT_APPROVED", f"{name} cannot be used: see `byrote show {name}` on the server."
             ) from None
+
+    def _unknown(self, caller: Caller, name: str) -> UsageError:
+        known = ", ".join(plan.capability.name for plan in self.plans(caller)) or "none"
+        return UsageError(
+            "UNKNOWN_CAPABILITY", f"There is no capability {name!r}. This key can use: {known}."
+        )
 
     def plans(self, caller: Caller) -> list[Plan]:
         plans = approved_plans(self.served.current().library)
@@ -141,7 +144,7 @@ class Intake:
     def _order(self, plan: Plan, start: Start) -> Order:
         capability, tenants = plan.capability, plan.profile.tenants
         if start.tenant not in (None, *tenants):
-            raise UsageError("BAD_TENANT", f"{plan.profile.name} has no tenant {start.tenant!r}.")
+            raise UsageError("UNKNOWN_TENANT", f"{plan.profile.name} has no tenant {start.tenant!r}.")
         kinds = {name for name, spec in capability.inputs.items() if spec.type == "file"}
         files = {
             name: _upload(name, start.inputs[name]) for name in kinds if start.inputs.get(name) is not None

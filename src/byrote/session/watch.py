@@ -35,7 +35,8 @@ class Watch:
             if self.expired:
                 raise Stop(
                     "TIMEOUT",
-                    f"The app did not answer in {self.seconds:g} s. Raise --budget step_seconds to wait.",
+                    f"The app did not answer in {self.seconds:g} s. "
+                    "To wait longer, raise step_seconds in the app profile's budget, or with --budget.",
                 )
             wait, self._calm_since = True, monotonic()
         if screen.snapshot.documents != earlier.snapshot.documents or screen.snapshot.fetching:

@@ -31,7 +31,7 @@ class Desk:
     def __init__(self, drive: Drive, appeal: Appeal) -> None:
         surface = drive.session.surface
         if not isinstance(surface, Showable):
-            raise UsageError("BAD_USAGE", "A person can work only a browser session. Use --engine browser.")
+            raise UsageError("BAD_USAGE", "A person can work only a browser session. Use the browser engine.")
         self.drive, drive.takes_names = drive, False  # each command is judged and logged by its ref
         self.handoff = Handoff(appeal, drive.meter.budget.handoff_seconds, self._record)
         self.handoff.desk = self

@@ -22,6 +22,7 @@ from byrote.teach.journal import Acted, Journal, Reading, Taught
 _MOST_TRIALS = 25
 _GRACE = 1.0
 _MENDABLE = ("TARGET_NOT_FOUND", "AMBIGUOUS")
+_NOT_THE_SCREENS = ("UNREACHABLE", "TLS", "TIMEOUT", "APP_ERROR", "SIGN_IN_FAILED", "BUSY", "BUDGET")
 
 
 @dataclass
@@ -68,6 +69,8 @@ class Repair:
             raise UsageError(
                 "NOT_MENDED", f"These inputs give {result.outcome.code}. Give a record that exists."
             )
+        if result.error and result.error.code in _NOT_THE_SCREENS:
+            raise Stop(result.error.code, result.error.message)
         cause = result.error.message if result.error else "The outputs are not those expected."
         raise Stop("NOT_MENDED", f"{cause} No other control stands in for it, so teach the task again.")
 

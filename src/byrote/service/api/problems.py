@@ -20,6 +20,7 @@ _STATUSES = {
     "STALE": 401,
     "FORBIDDEN": 403,
     "TOO_LARGE": 413,
+    "UNKNOWN_TENANT": 422,  # it is in the body, not the address
     "RATE_LIMITED": 429,
     "BACKLOG": 429,
 }
@@ -57,7 +58,7 @@ def problem_of(error: ByroteError) -> JSONResponse:
         log.warning("%s", error.message)
         return problem(503, error.code, "The database failed. Try again later, or see the server's log.")
     by_kind = 422 if isinstance(error, UsageError) else 503 if isinstance(error, SetupError) else 409
-    status = 404 if error.code.startswith("UNKNOWN_") else _STATUSES.get(error.code, by_kind)
+    status = _STATUSES.get(error.code, 404 if error.code.startswith("UNKNOWN_") else by_kind)
     return problem(status, error.code, error.message)
 
 
@@ -70,6 +71,9 @@ def explain_errors(app: FastAPI) -> None:
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
         first = error.errors()[0]  # its input is left out, since it may be sensitive
         place = ".".join(map(str, first["loc"]))
+        if first["type"] == "extra_forbidden":  # pydantic would call the field an input
+            advice = """A run's inputs go under "inputs", and /openapi.json lists the other fields."""
+            return problem(422, "BAD_REQUEST", f"{place}: There is no such field. {advice}")
         form = " Send it as application/json." if isinstance(error.body, bytes) else ""
         return problem(422, "BAD_REQUEST", f"{place}: {first['msg']}.{form}")
 

@@ -169,7 +169,9 @@ def read(path: Path, library: Library) -> Automation:
         for name in automation.capabilities:
             plan = library.approved(name)
             if automation.tenant not in (None, *plan.profile.tenants):
-                raise UsageError("BAD_TENANT", f"{plan.profile.name} has no tenant {automation.tenant!r}.")
+                raise UsageError(
+                    "UNKNOWN_TENANT", f"{plan.profile.name} has no tenant {automation.tenant!r}."
+                )
         if automation.capability:
             _check_use(automation, plan.capability)
     except ByroteError as error:

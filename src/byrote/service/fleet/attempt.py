@@ -139,6 +139,7 @@ class Attempt:
             helper=assistant if order.handoff else None,
             on_step=self._stepped,
             log=self._open_record,
+            settling="settle it in the inbox, or by POST /v1/runs/{run_id}/resolve",
             veto=lambda: self.hub.runs.objection(run),
         )
         with ExitStack() as stack:

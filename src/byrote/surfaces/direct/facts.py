@@ -42,7 +42,8 @@ class Collector:
         if depth > MAX_DEPTH:
             raise Stop(
                 "PAGE_TOO_DEEP",
-                f"{self._url.partition('?')[0]} nests elements over {MAX_DEPTH} deep. Use --engine browser.",
+                f"{self._url.partition('?')[0]} nests elements over {MAX_DEPTH} deep. "
+                "Use the browser engine.",
             )
         written = node.attributes
         facts = _written_facts(tag, written) if written else {}

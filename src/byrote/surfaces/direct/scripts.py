@@ -22,7 +22,7 @@ _TAKES_OVER = re.compile(
 
 
 def needs_browser(what: str) -> Stop:
-    return Stop("UNSUPPORTED", f"{what}, and the direct engine runs no script. Use --engine browser.")
+    return Stop("UNSUPPORTED", f"{what}, and the direct engine runs no script. Use the browser engine.")
 
 
 def only_confirms(handler: str) -> bool:

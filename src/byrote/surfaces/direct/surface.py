@@ -76,7 +76,7 @@ class DirectSurface:
     async def fill(self, handle: Handle, text: str) -> None:
         page, field = self._field(handle, TYPED, "a text field")
         if "readonly" in field.attributes:
-            raise Stop("DISABLED", "The field is read-only. If a picker sets it, use --engine browser.")
+            raise Stop("DISABLED", "The field is read-only. If a picker sets it, use the browser engine.")
         field.type(text)
         page.show(field)
 
