@@ -124,7 +124,7 @@ def test_two_processes_take_turns_after_a_run_that_could_not_save(add, office, b
     assert saved(bank, "never saved") == []
 
 
-def test_another_account_at_the_last_moment_stops_the_write(add, bank, monkeypatch):
+def test_another_account_at_the_last_moment_stops_the_write(add, office, bank, monkeypatch):
     async def change_account(surface, view):
         await surface.hands.set_text(next(w for w in view.parents if w.label == "Account:"), "Payroll 2")
 
@@ -132,6 +132,7 @@ def test_another_account_at_the_last_moment_stops_the_write(add, bank, monkeypat
     before_clicking(monkeypatch, "Add", change_account)
     result = add("Payroll reserve", "misdirected")
     assert (result.status, result.error.code) == ("failure", "WRONG_RECORD")
+    assert any(event.type == "picture" for event in office.runs.load(result.run_id).events)
     assert bank.transactions() == before
 
 
