@@ -94,6 +94,12 @@ Total:   12.00
     assert page.nodes[-1].label == "Total"
 
 
+def test_no_odd_row_cuts_a_table_short():
+    page = drawn("Subject     Count\nRe: rent    1\nSubtotal:   1\nA long...   2\nX17\nMore...", bold=[0])
+    assert rows(page.tables[0]) == [["Re: rent", "1"], ["Subtotal:", "1"], ["A long...", "2"], ["X17", ""]]
+    assert page.nodes[-1].name == "More..."
+
+
 def test_bold_headings_make_a_table_even_with_no_rows_and_plain_pairs_do_not():
     assert drawn("Member   Name", bold=[0]).tables[0].headings == ["Member", "Name"]
     assert not drawn("Name    Ann Lee\nCity    Bergen\nZip     5003").tables
@@ -105,5 +111,5 @@ def test_no_field_is_lost_and_no_handle_is_shared(lines, bold):
     text = "\n".join(lines)
     page = drawn(text, bold)
     assert len(page.controls) == len(re.findall("_+", text))
-    handles = [element[2] for element in descendants(page.document.root) if element[2] > 0]
+    handles = [element[2] for element in descendants(page.document.root) if element[0] == "input"]
     assert len(handles) == len(set(handles))

@@ -125,6 +125,20 @@ def test_a_key_goes_only_to_the_screen_that_it_was_taught_on(workspace):
     assert (result.error.code, pressed) == ("TARGET_NOT_FOUND", [])
 
 
+def test_a_list_with_more_and_no_key_to_it_never_says_not_found(workspace):
+    async def converse(terminal, _):
+        drawn = panel("PART LIST", "Part   Bin   Count", "P101   A     12", "P102   B     7", "", "More...")
+        await terminal.ask(drawn)
+
+    with hosting(converse) as port:
+        teacher = Teacher(workspace.drive(f"tn3270://127.0.0.1:{port}", {"part": "P101"}))
+        teacher.read_cell("count", "P101", "Count", "integer")
+        teacher.drive.save("count")
+        workspace.approve("count")
+        assert workspace.replay("count", {"part": "P102"}).outputs == {"count": 7}
+        assert workspace.replay("count", {"part": "P103"}).error.code == "INCOMPLETE_LIST"
+
+
 def test_a_transaction_is_typed_on_a_cleared_screen(workspace):
     async def converse(terminal, writer):
         writer.write(b"\xf5\xc3\xff\xef")

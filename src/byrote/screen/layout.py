@@ -12,7 +12,7 @@ from itertools import count, pairwise
 from byrote.screen.raw import Element
 from byrote.screen.words import has_digit, has_letter
 
-_LEADER = re.compile(r"(?<=[^\s.])(?:(?: ?\.){2,}(?: ?:)?| \. ?:| ?=+>)$")
+_LEADER = re.compile(r"(?<=[^\s.])(?!\.{3}$)(?:(?: ?\.){2,}(?: ?:)?| \. ?:| ?=+>)$")
 _RULE = re.compile(r"[-=_─━═+ ]{3,}")
 _FIELD_TAGS = ("input", "select", "textarea")
 
@@ -126,8 +126,10 @@ def _rows(lines: list[Line], index: int) -> tuple[list[Cells], int]:
             end += at == end
             continue
         cells = _cells(line, lines[index])
-        is_row = sum(map(bool, cells)) > 1 and not _is_label(line[0])
-        if gap > 1 or (gap and (not is_row or all(piece.bold for piece in line))) or _is_label(line[0]):
+        is_total = _is_label(line[0]) and all(other.x - line[0].right > 1 for other in line[1:2])
+        is_bare_key = len(line) == 1 and cells[0] and line[0].text.isalnum() and has_digit(line[0].text)
+        is_row = (sum(map(bool, cells)) > 1 or is_bare_key) and not is_total
+        if gap > 1 or (gap and (not is_row or all(piece.bold for piece in line))):
             break
         if is_row and not any(not p.text and p.content[0] == "button" for p in line[:1]):
             rows += [_cells(note, lines[index]) for note in lines[end:at] if not _is_rule(note)]

@@ -101,7 +101,10 @@ def _drawn_fields(
             if around == after == ground and has_letter(label) and has_room and is_whole:
                 yield run.x, y, len(run.text)
         for match in _BLANKS.finditer(line) if "__" in line else ():
-            if has_letter(line[: match.start()]) and not line[match.end() : match.end() + 1].isalnum():
+            is_shaded = any((run.x, run.right) == match.span() for _, run in shades[y][1:])
+            if (is_shaded or has_letter(line[: match.start()])) and not line[
+                match.end() : match.end() + 1
+            ].isalnum():
                 yield match.start(), y, len(match[0])
 
 
