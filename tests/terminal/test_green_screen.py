@@ -13,6 +13,7 @@ from PIL import Image
 
 from byrote.errors import Stop
 from byrote.practice import PASSWORD, RESTRICTED_MEMBER, SKINS, UNKNOWN_MEMBER
+from byrote.practice.tn3270 import Terminal
 from tests.command import Command
 from tests.terminal.teaching import open_member, search, signed_in
 
@@ -82,6 +83,20 @@ def test_another_tenant_needs_only_its_wording(taught, app):
     taught.approve("savings_balance")
     result = balance(taught, "1009", tenant="south")
     assert result.outputs == {"savings_balance": str(app.bank("south").balance("1009"))}, result.error
+
+
+def test_a_taught_sign_out_is_reached_by_the_apps_own_keys(workspace, app, monkeypatch):
+    teacher = signed_in(workspace, app.terminal_url(), {"member_id": "1002"})
+    open_member(teacher)
+    teacher.read_cell("savings_balance", "Savings", "Balance", "money")
+    teacher.click("Menu")
+    teacher.click("Sign Out")
+    teacher.drive.save("savings_balance")
+    workspace.approve("savings_balance")
+    shown, show = [], Terminal.show
+    monkeypatch.setattr(Terminal, "show", lambda self, panel: (shown.append(panel), show(self, panel)))
+    assert balance(workspace, "1003").status == "success"
+    assert [list(panel.names.values()) for panel in shown[-2:]] == [["option"], ["user", "password"]]
 
 
 def test_a_wrong_password_is_tried_once(taught, app, monkeypatch):

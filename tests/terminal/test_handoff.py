@@ -1,5 +1,6 @@
 """A person takes over a green screen in the console's page, by its picture and the keyboard."""
 
+from byrote.practice import PASSWORD
 from tests.console.people import Attended, Viewer, browser_page
 
 PAYMENT = {"member_id": "1003", "amount": "7.25", "memo": "rent"}
@@ -26,6 +27,23 @@ def test_a_person_clears_a_notice_with_the_keyboard_and_the_run_goes_on(taught, 
         result = attended.result()
     assert result.outputs == {"savings_balance": str(app.bank().balance("1009"))}
     assert [each.kind for each in result.recoveries][:1] == ["handoff"] and app.bank().sign_ins == [True]
+
+
+def test_a_lookup_is_recorded_from_the_keyboard(workspace, app):
+    attended = Attended()
+    attended.start(workspace.record, "name", app.terminal_url(), {"member_id": "1002"}, secrets=["password"])
+    person = attended.person()
+    for text, key in (("teller", "Tab"), (PASSWORD, "Enter"), ("1", "Enter"), ("1002", "Enter")):
+        person.do("paste", value=text)
+        person.do("key", value=key)
+    person.do("read", ref=person.ref(app.bank().members["1002"].name), value="name")
+    assert PASSWORD not in str(person.state())
+    person.do("resume")
+    attended.result()
+    workspace.approve("name")
+    assert workspace.replay("name", {"member_id": "1001"}).outputs == {
+        "name": app.bank().members["1001"].name
+    }
 
 
 def test_a_person_cannot_post_on_the_wrong_record_and_their_write_is_not_repeated(taught, app):

@@ -62,15 +62,19 @@ async def _can_start_here(player: Player, steps: Sequence[Numbered], firsts: lis
         session.last_task != capability.name or any(not i.required for i in capability.inputs.values())
     ):
         return False
-    screen = await session.observe()
+    snapshot = (await session.observe()).snapshot
+    if snapshot.loading or snapshot.presumed:
+        return False
+    return await came_up_to(player, firsts) and not session.screen.snapshot.presumed
+
+
+async def came_up_to(player: Player, steps: Sequence[Act | Read], exactly: bool = True) -> bool:
+    """Whether one of these steps can be taken on this screen, or on one that it was reached from."""
     for _ in range(_MOST_UP):
-        if screen.snapshot.loading or screen.snapshot.presumed:
-            break
-        if any(player.is_ready(step, screen, exactly=True) for step in firsts):
+        if any(player.is_ready(step, player.session.screen, exactly) for step in steps):
             return True
         if not await _went_up(player):
             break
-        screen = session.screen
     return False
 
 

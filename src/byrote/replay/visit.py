@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 from byrote.capability.library import Plan
 from byrote.capability.steps import Act
 from byrote.errors import Stop
-from byrote.replay.entering import enter
+from byrote.replay.entering import came_up_to, enter
 from byrote.replay.job import Job
 from byrote.replay.namesakes import Namesakes, PageLeft
 from byrote.replay.player import Numbered, OnWrite, Player
@@ -138,7 +138,8 @@ class Visit:
             self.job.renew_budget()
             player = self.new_player(plan, Report(self.report.log))
             with suppress(Stop, Answered):
-                if not player.is_ready(plan.profile.sign_out[0], await self.session.observe()):
+                await self.session.observe()
+                if not await came_up_to(player, plan.profile.sign_out[:1], exactly=False):
                     await player.open_first_page()
                 await sign_out(player)
 

@@ -21,7 +21,7 @@ _LOOSE_LEGEND = re.compile(r"(P?F\d\d?|\^[A-Z]) ?[-: ] ?([^\W\d].*?)(?:,? (?=P?F
 _KEY_NAMES = {"ESC": "Escape", "PGUP": "PageUp", "PGDN": "PageDown", "ENTER": "Enter", "CLEAR": "Clear"}
 _TURNS = dict.fromkeys(("next", "forward", "fwd", "down", "more"), "next")
 _TURNS |= dict.fromkeys(("previous", "prev", "backward", "bkwd", "up"), "prev")
-_WAYS_UP = ("main menu", "menu", "exit", "end", "return", "back")
+_WAYS_UP = ("main menu", "menu", "exit", "return", "back")  # not End, which often saves
 _OPTION = re.compile(r"(\d{1,2}|[A-Z])(?:[.):]| -)?")
 _NUMBERED = re.compile(r"(\d{1,2}(?:[.)]| -)?|[A-Z][.)]) (\D.*)")
 _ASKS_FOR_ONE = re.compile(r"\b(option|selection|choice)\b", re.I)
