@@ -84,9 +84,8 @@ async def latency(stack, with_stdio):
                 assert result["outputs"] == {NAME: balances[member]}, result
     for way, each in times.items():
         added = median(each) - median(times["Python"])
-        print(
-            f"  {way:<22} p50 {median(each):5.1f} ms   p95 {quantiles(each, n=20)[-1]:5.1f}   adds {added:4.1f}"
-        )
+        late = quantiles(each, n=20)[-1]
+        print(f"  {way:<22} p50 {median(each):5.1f} ms   p95 {late:5.1f}   adds {added:4.1f}")
 
 
 def members(stack):
@@ -105,8 +104,8 @@ async def throughput(stack, postgres, seconds=12, callers=48):
             assert result["status"] == "success", result
             done += 1
 
-    groups = {"server": [stack.server], "workers": stack.workers, "app": [stack.processes["app"]]}
-    groups["database"] = [postgres.process] if postgres else []
+    groups = {"server": [stack.server], "app": [stack.processes["app"]]}
+    groups |= {"workers": stack.workers, "database": [postgres.process]} if postgres else {}
     async with rest_client(stack) as client:
         for length in (2, seconds):  # the first only signs in
             done, started, before = 0, time.monotonic(), cpu_seconds(groups)

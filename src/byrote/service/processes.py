@@ -5,6 +5,7 @@ import gc
 import signal
 import socket
 import ssl
+import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -84,7 +85,7 @@ async def serve(
             collecting = tasks.create_task(every(_COLLECT_EVERY, lambda: drafts.collect(served)))
             tasks.create_task((web := _Web(config)).serve([listener]))
             announce(_url(address, listener), keys.first())
-            gc.freeze()  # or each full collection walks every imported library, and stalls a run
+            _tune()
             await stopped.wait()
             hub.closing = web.should_exit = True
             refreshing.cancel()
@@ -96,8 +97,13 @@ async def work(workspace: AsyncWorkspace, announce: Callable[[], None]) -> None:
     _require_shared(hub)
     async with joined(hub, takes_runs=True):
         announce()
-        gc.freeze()
+        _tune()
         await stopped.wait()
+
+
+def _tune() -> None:
+    gc.freeze()  # or each full collection walks every imported library, and stalls a run
+    sys.setswitchinterval(0.0005)  # or a thread in a transaction waits 5 ms after each statement
 
 
 def _require_shared(hub: Hub) -> None:

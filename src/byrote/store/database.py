@@ -3,8 +3,9 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
+from threading import Lock
 
 from filelock import FileLock
 from sqlalchemy import (
@@ -49,6 +50,8 @@ class Database:
             )
         self.engine = _postgres(url) if url else _sqlite(local)
         brought = _local_ledger(state_dir) if url and local.exists() and not moved.exists() else {}
+        # SQLite's writers would otherwise wait for each other by sleeping, up to 100 ms at a time.
+        self._turn = nullcontext() if url else Lock()
         self._reader = self.engine.execution_options(**{_READING: True} if not url else _AUTOCOMMIT)
         self.now: ColumnElement[float] = literal_column(_POSTGRES_NOW if url else _SQLITE_NOW, Double)
         # Processes take turns here: neither a migration nor the switch to WAL may race.
@@ -68,7 +71,7 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """Everything in the block is on disk when it ends, or none of it is."""
-        with _explained(), self.engine.begin() as connection:
+        with _explained(), self._turn, self.engine.begin() as connection:
             yield connection
 
     @contextmanager

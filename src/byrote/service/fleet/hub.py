@@ -15,6 +15,8 @@ from byrote.service.fleet.settings import Settings
 from byrote.service.fleet.signals import Signals
 from byrote.workspace.asynchronous import AsyncWorkspace
 
+_FIRST_LOOK = 0.05  # seconds; the run may have changed just before the watch began
+
 
 class Hub:
     """Its parts block on the database, so async code calls them through `asyncio.to_thread`."""
@@ -37,12 +39,10 @@ class Hub:
         deadline = monotonic() + seconds
         with self.signals.watch(f"run {run.id}") as watch:
             yield run
-            if run.is_open and seconds:
-                yield (
-                    run := await asyncio.to_thread(self.runs.get, run.id)
-                )  # it changed before the watch began
+            patience = _FIRST_LOOK
             while run.is_open and not self.closing and (left := deadline - monotonic()) > 0:
-                await watch.wait(left)
+                await watch.wait(min(left, patience))
+                patience = left
                 yield (run := await asyncio.to_thread(self.runs.get, run.id))
 
     async def wait(self, run: Run, seconds: float) -> Run:
