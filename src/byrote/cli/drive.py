@@ -26,7 +26,7 @@ Ref = Annotated[
 ]
 Intent = Annotated[str | None, Option(help="Why this step is taken, for the reviewer.")]
 Key = Annotated[
-    o.Many, Option("--key", metavar="COLUMN", help="A column that picks the row, if the guess is wrong.")
+    o.Many, Option("--row-key", metavar="COLUMN", help="A column that picks the row, if the guess is wrong.")
 ]
 
 

@@ -16,6 +16,7 @@ from byrote.capability.schema import Slug
 from byrote.errors import UsageError
 from byrote.evidence.runs import RUN_ID
 from byrote.evidence.walkthrough import walkthrough
+from byrote.ledger.ledger import key_reused
 from byrote.service.api.access import Name, Service, Who
 from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.run import Run, RunStatus, RunView
@@ -59,6 +60,8 @@ async def start_run(
     """Start a run of the newest approved version."""
     run = await asyncio.to_thread(service.start, caller, name, start or Start(), idempotency_key)
     run = await service.hub.wait(run, wait)
+    if run.result and run.result.error and run.result.error.code == "KEY_REUSED":  # outside the service
+        raise key_reused()
     response.status_code = 202 if run.is_open else 200
     response.headers["Location"] = f"/v1/runs/{run.id}"
     return run.view()
