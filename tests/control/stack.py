@@ -16,7 +16,7 @@ import sqlalchemy
 
 from byrote.guard.private import private_dir, write_private
 from byrote.practice import PASSWORD
-from byrote.service.keys import Keys, Rights
+from byrote.service.callers.keys import Keys, Rights
 from byrote.store.database import Database
 from byrote.surfaces.browser import find_browser
 from tests.control import lessons

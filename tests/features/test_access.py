@@ -6,7 +6,7 @@ from tests.control.client import lookup, transfer
 from tests.control.features import features_of, routes
 from tests.control.processes import until
 
-feature = features_of("service/keys.py", "service/api/*", "service/intake.py")
+feature = features_of("service/callers/keys.py", "service/api/*", "service/callers/intake.py")
 LOOKUPS = "/v1/capabilities/savings_balance/runs"
 FORBIDDEN, UNKNOWN, NO_KEY = (403, "FORBIDDEN"), (404, "UNKNOWN_RUN"), (401, "UNAUTHENTICATED")
 

@@ -18,7 +18,7 @@ ONE, FIRE = "GET /v1/automations/{name}", "POST /v1/automations/{name}/firings"
 FIRINGS, FIRING = "GET /v1/automations/{name}/firings", "GET /v1/firings/{firing_id}"
 STATE = "/v1/automations/{name}/state"
 SUCCESS, EACH_SECOND = ("success", None), "* * * * * *"
-AGENT = ["service/agent.py", "service/tools.py"]
+AGENT = ["service/agents/agent.py", "service/agents/tools.py"]
 
 
 @feature("automations.list", "GET /v1/automations", ONE)

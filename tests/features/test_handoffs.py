@@ -13,11 +13,14 @@ from tests.control.processes import until
 from tests.repository import Repository
 
 feature = features_of(
-    "service/handoffs.py", "service/api/handoffs.py", "service/fleet/handoffs.py", "service/fleet/relay.py"
+    "service/callers/handoffs.py",
+    "service/api/handoffs.py",
+    "service/fleet/handoffs.py",
+    "service/fleet/relay.py",
 )
 COMMAND = "POST /v1/handoffs/{run_id}"
 APPROVE = "POST /v1/drafts/{name}/approve"
-DRAFTS = ["service/drafts.py", "service/api/inbox.py", "service/fleet/lessons.py"]
+DRAFTS = ["service/callers/drafts.py", "service/api/inbox.py", "service/fleet/lessons.py"]
 CONTROLS = ("button", "link", "textbox", "combobox")
 MEMBER = {"member_id": "1003"}
 

@@ -13,7 +13,7 @@ from tests.control.features import features_of
 from tests.control.processes import PATIENCE
 
 feature = features_of(
-    "service/api/tools.py", "service/api/app.py", "service/mcp/server.py", "service/catalogue.py"
+    "service/api/tools.py", "service/api/app.py", "service/mcp/server.py", "service/agents/catalogue.py"
 )
 MODES = {"2025-11-25": "legacy", "2026-07-28": "auto"}
 both_protocols = pytest.mark.parametrize("protocol", MODES)

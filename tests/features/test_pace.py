@@ -7,7 +7,7 @@ import pytest
 from tests.control.client import ending, lookup
 from tests.control.features import features_of
 
-feature = features_of("service/fleet/queues.py", "service/fleet/worker.py", "service/served.py")
+feature = features_of("service/fleet/queues.py", "service/fleet/worker.py", "service/fleet/served.py")
 
 
 def most_at_once(requests):

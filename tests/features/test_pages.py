@@ -137,7 +137,9 @@ def test_an_automation_is_fired_once_by_hand(service, visitor):
         assert len(service.app.transfers(event["memo"])) == 1
 
 
-@feature("pages.handoff", PAGE, files=["service/handoffs.py", "service/fleet/relay.py"], on="postgresql")
+@feature(
+    "pages.handoff", PAGE, files=["service/callers/handoffs.py", "service/fleet/relay.py"], on="postgresql"
+)
 def test_a_session_on_another_worker_is_worked_by_mouse_and_keys(service, visitor):
     with copy_of(service, "savings_balance", "watched_balance") as name:
         page, run, key = visitor.page, stuck(service, name), service.caller("operate")

@@ -6,7 +6,7 @@ from tests.control.client import ending, lookup, transfer
 from tests.control.features import features_of
 from tests.control.processes import until
 
-feature = features_of("service/api/inbox.py", "service/intake.py", "service/fleet/*", "ledger/*")
+feature = features_of("service/api/inbox.py", "service/callers/intake.py", "service/fleet/*", "ledger/*")
 INBOX, APPROVE = "GET /v1/inbox", "POST /v1/runs/{run_id}/approve"
 RESOLVE = "POST /v1/runs/{run_id}/resolve"
 
@@ -38,7 +38,7 @@ def test_a_write_waits_for_another_key_and_is_made_once(service):
     assert len(service.app.transfers(memo)) == 1 and run["run_id"] not in inbox(service.api, "approvals")
 
 
-@feature("approvals.never-own", APPROVE, files=["service/keys.py"])
+@feature("approvals.never-own", APPROVE, files=["service/callers/keys.py"])
 def test_nobody_approves_their_own_write_even_with_a_rotated_key(service):
     run, memo = asked(caller := service.caller("call", "approve"))
     rotated = service.client(service.caller("admin").json("POST", f"/v1/keys/{caller.name}/rotate")["key"])

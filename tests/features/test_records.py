@@ -14,7 +14,7 @@ from tests.site import Reply, Site
 from tests.teaching import Teacher
 
 feature = features_of("service/api/runs.py", "service/fleet/attempt.py", "service/fleet/runs.py")
-CATALOGUE = ["service/api/capabilities.py", "service/served.py", "service/fleet/revisions.py"]
+CATALOGUE = ["service/api/capabilities.py", "service/fleet/served.py", "service/fleet/revisions.py"]
 
 
 @feature("catalogue.list", "GET /v1/capabilities", "GET /v1/capabilities/{name}", files=CATALOGUE)
@@ -100,7 +100,7 @@ def archive(service, tmp_path):
         service.write(dict.fromkeys(files))
 
 
-@feature("runs.files", "GET /v1/runs/{run_id}/files/{output}", files=["service/intake.py"])
+@feature("runs.files", "GET /v1/runs/{run_id}/files/{output}", files=["service/callers/intake.py"])
 def test_files_go_in_and_come_out_and_are_left_on_no_disk(service, archive, tmp_path):
     caller, content = service.caller(), bytes(range(256)) * 400
     scan = {"name": "März scan.bin", "base64": base64.b64encode(content).decode()}
@@ -116,7 +116,7 @@ def test_files_go_in_and_come_out_and_are_left_on_no_disk(service, archive, tmp_
     assert not service.places_holding(content[:256], scan["base64"][:64].encode())
 
 
-@feature("storage.encrypted", files=["store/*", "service/keys.py", "ledger/*", "evidence/*"])
+@feature("storage.encrypted", files=["store/*", "service/callers/keys.py", "ledger/*", "evidence/*"])
 def test_no_input_output_or_key_is_stored_in_clear(service):
     caller, made, asked = service.caller(), transfer(member="1032"), transfer("150.00")
     receiver = secrets.token_hex(8)

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from tests.control.client import ending, lookup, transfer
 from tests.control.features import features_of
 
-feature = features_of("service/api/runs.py", "service/intake.py", "service/fleet/*")
+feature = features_of("service/api/runs.py", "service/callers/intake.py", "service/fleet/*")
 START, GET = "POST /v1/capabilities/{name}/runs", "GET /v1/runs/{run_id}"
 CANCEL, EVENTS = "POST /v1/runs/{run_id}/cancel", "GET /v1/runs/{run_id}/events"
 LOOKUPS, TRANSFERS = "/v1/capabilities/savings_balance/runs", "/v1/capabilities/transfer/runs"

@@ -9,7 +9,7 @@ import sys
 from tests.control.client import lookup, transfer
 from tests.control.features import features_of, routes
 
-feature = features_of("service/api/*", "service/intake.py")
+feature = features_of("service/api/*", "service/callers/intake.py")
 EXAMPLES = os.environ.get("BYROTE_FUZZ_EXAMPLES")  # if set, it is also a new seed each time
 QUICK = "--phases fuzzing -n 10 --seed 1".split()
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"

@@ -41,7 +41,7 @@ def _with_tls(stack):
     stack.start()
 
 
-@feature("serve.first-key", files=["service/keys.py"])
+@feature("serve.first-key", files=["service/callers/keys.py"])
 def test_with_no_key_given_one_is_made_and_shown(strict):
     (key,) = re.findall(r"^byr_\w+$", strict.server.output, re.MULTILINE)
     assert strict.client(key).run(*lookup())["status"] == "success"

@@ -8,7 +8,9 @@ from tests.control.lessons import files_of
 from tests.control.processes import until
 from tests.repository import Repository
 
-feature = features_of("service/synced.py", "service/remote.py", "service/served.py", "service/api/sync.py")
+feature = features_of(
+    "service/git/synced.py", "service/git/remote.py", "service/fleet/served.py", "service/api/sync.py"
+)
 SYNC = "/v1/sync"
 BALANCE = "capabilities/savings_balance/v1.yaml"
 DAILY = "format: 1\ncron: 0 6 * * *\ncapability: savings_balance\ninputs: {member_id: 1002}\n"

@@ -15,9 +15,9 @@ from byrote.errors import ByroteError
 from byrote.guard.budget import Meter
 from byrote.practice import PASSWORD
 from byrote.replay.replayer import Options
-from byrote.service.agent import Agent
-from byrote.service.outside import read_servers, tools_of
-from byrote.service.runner import Runner
+from byrote.service.agents.agent import Agent
+from byrote.service.agents.outside import read_servers, tools_of
+from byrote.service.agents.runner import Runner
 from tests.command import Command
 from tests.scripted import Call, Endpoint, in_order
 from tests.teaching import teach_transfer

@@ -17,11 +17,11 @@ import byrote
 from byrote.errors import UsageError
 from byrote.practice import PASSWORD, USER
 from byrote.replay.replayer import Options
+from byrote.service.agents.runner import Runner
 from byrote.service.mcp.pending import Pending
 from byrote.service.mcp.server import Capabilities
 from byrote.service.mcp.teaching import Teaching
 from byrote.service.mcp.transports import over_http
-from byrote.service.runner import Runner
 from tests.command import Command
 
 both_protocols = pytest.mark.parametrize("mode", ["legacy", "auto"])

@@ -4,7 +4,7 @@ import pytest
 
 from byrote.errors import SetupError, UsageError
 from byrote.service.fleet.settings import Settings
-from byrote.service.remote import Remote
+from byrote.service.git.remote import Remote
 from tests.repository import Repository
 
 FILES = {"apps/a.yaml": b"one\r\n\n", "automations/b.yaml": b"", "capabilities/c/v1.yaml": b"\xff\n\0"}

@@ -15,8 +15,8 @@ from byrote.errors import UsageError
 
 if TYPE_CHECKING:
     from byrote.guard.gate import Approver
-    from byrote.service.agent import Work
-    from byrote.service.runner import Runner
+    from byrote.service.agents.agent import Work
+    from byrote.service.agents.runner import Runner
     from byrote.workspace.asynchronous import AsyncWorkspace
 
 commands = Typer()
@@ -40,7 +40,7 @@ def approver(ask: str) -> "Approver":
 
 def _runner(workspace: "AsyncWorkspace", engine: str, tenant: str | None) -> "Runner":
     from byrote.replay.replayer import Options
-    from byrote.service.runner import Runner
+    from byrote.service.agents.runner import Runner
     from byrote.workspace.asynchronous import engine_for
 
     return Runner(workspace, Options(engine_for(engine), tenant))
@@ -104,7 +104,7 @@ def tools(
     form: Annotated[Literal["openai", "anthropic"], Option("--format", help="Whose form.")] = "openai",
 ) -> Reply:
     """Print the approved capabilities as tool definitions for a model's API."""
-    from byrote.service.catalogue import approved_plans, exported
+    from byrote.service.agents.catalogue import approved_plans, exported
 
     listed = [exported(plan.capability, form) for plan in approved_plans(o.workspace().library).values()]
     return Reply({"tools": listed}, json.dumps(listed, indent=2))
@@ -126,8 +126,8 @@ def agent(
     from byrote.capability.result import EXIT_CODES
     from byrote.guard.budget import Meter
     from byrote.harness import connect
-    from byrote.service.agent import Agent
-    from byrote.service.outside import read_servers
+    from byrote.service.agents.agent import Agent
+    from byrote.service.agents.outside import read_servers
 
     approve, limits = approver(ask), Budget().overridden(o.pairs(budget, "--budget"))
     entries = read_servers(servers) if servers else {}

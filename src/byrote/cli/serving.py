@@ -12,7 +12,7 @@ from byrote.cli.output import Reply, columns
 from byrote.errors import UsageError
 
 if TYPE_CHECKING:
-    from byrote.service.keys import Keys
+    from byrote.service.callers.keys import Keys
 
 commands = Typer()
 keys = Typer(help="List, add, rotate and revoke the service's API keys.", invoke_without_command=True)
@@ -60,7 +60,7 @@ def worker() -> Reply:
 
 
 def _keys() -> "Keys":
-    from byrote.service.keys import Keys
+    from byrote.service.callers.keys import Keys
 
     return Keys(o.workspace().replayer.ledger.database)
 
@@ -99,7 +99,7 @@ def add(
     """Make a key. Each option may be given more than once."""
     from pydantic import ValidationError
 
-    from byrote.service.keys import Rights
+    from byrote.service.callers.keys import Rights
 
     try:
         rights = Rights.model_validate(

@@ -55,7 +55,7 @@ def _of_agent(pending: Pending, asked: Waiting) -> Asked:
 
 
 def _of_caller(hub: "Hub", run: "Run") -> Asked:
-    from byrote.service.intake import denial, require_unchanged
+    from byrote.service.callers.intake import denial, require_unchanged
 
     def grant() -> None:
         served, _ = hub.revisions.newest() or (hub.revisions.open(run.revision), "")

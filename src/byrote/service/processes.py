@@ -15,14 +15,14 @@ import uvicorn
 
 from byrote.errors import SetupError, UsageError
 from byrote.guard.webhooks import LOOPBACK
-from byrote.service import drafts
 from byrote.service.automations.engine import joined, schedule
+from byrote.service.callers import drafts
+from byrote.service.callers.intake import Intake
+from byrote.service.callers.keys import Keys
 from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.node import every
-from byrote.service.intake import Intake
-from byrote.service.keys import Keys
-from byrote.service.served import Folder
-from byrote.service.synced import Synced
+from byrote.service.fleet.served import Folder
+from byrote.service.git.synced import Synced
 from byrote.store import URL_VARIABLE
 from byrote.workspace.asynchronous import AsyncWorkspace
 

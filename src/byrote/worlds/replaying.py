@@ -15,8 +15,8 @@ from byrote.errors import Stop, UsageError
 from byrote.guard.gate import ApprovalRequest
 from byrote.harness import Call, Tool
 from byrote.replay.replayer import Options
-from byrote.service.runner import Runner
-from byrote.service.tools import tool_of
+from byrote.service.agents.runner import Runner
+from byrote.service.agents.tools import tool_of
 from byrote.worlds.branch import Branch, open_branch
 from byrote.worlds.discovery import BALANCE, TRANSFER, Lesson, teaching, transfer_of
 from byrote.worlds.episode import play

@@ -11,9 +11,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from byrote.errors import ByroteError, Stop
 from byrote.service.api.problems import problem_of
+from byrote.service.callers.intake import Intake
+from byrote.service.callers.keys import Caller, Keys
 from byrote.service.fleet.settings import Settings
-from byrote.service.intake import Intake
-from byrote.service.keys import Caller, Keys
 
 _PUBLIC = ("/", "/healthz", "/readyz", "/openapi.json", "/console")
 _SELF_GUARDED = ("/console/", "/hooks/", "/kv/")  # pages without data; a signature; a run's own token

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from byrote.capability.schema import Slug
 from byrote.service.api.access import Name, Who
-from byrote.service.keys import Caller, Key, Keys, Rights
+from byrote.service.callers.keys import Caller, Key, Keys, Rights
 
 router = APIRouter(prefix="/v1", tags=["keys"])
 

@@ -25,8 +25,8 @@ from byrote.service.api import (
 from byrote.service.api.access import Gate
 from byrote.service.api.problems import RESPONSES, explain_errors
 from byrote.service.api.tools import Tools
-from byrote.service.intake import Intake
-from byrote.service.keys import Keys
+from byrote.service.callers.intake import Intake
+from byrote.service.callers.keys import Keys
 
 ROUTERS = (
     capabilities.router,

@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 
 from byrote.capability.library import Plan
 from byrote.capability.schema import Input, Output
-from byrote.service import catalogue
+from byrote.service.agents import catalogue
 from byrote.service.api.access import Name, Service, Who
-from byrote.service.keys import Caller
+from byrote.service.callers.keys import Caller
 from byrote.store.tables import tallies
 
 router = APIRouter(prefix="/v1", tags=["capabilities"])

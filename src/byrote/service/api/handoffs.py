@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from byrote.console.stream import events
 from byrote.service.api.access import Name, Service, Who
 from byrote.service.api.runs import STREAM
-from byrote.service.handoffs import Lent, waiting
+from byrote.service.callers.handoffs import Lent, waiting
 from byrote.session.operator import Command
 
 router = APIRouter(prefix="/v1/handoffs", tags=["handoffs"])

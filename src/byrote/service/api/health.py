@@ -12,10 +12,10 @@ from sqlalchemy import func, select
 
 from byrote.errors import SetupError
 from byrote.service.api.access import Service, Who
+from byrote.service.callers.keys import Caller
 from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.run import OPEN
 from byrote.service.fleet.watchdog import living
-from byrote.service.keys import Caller
 from byrote.store.tables import runs, tallies, writes
 
 router = APIRouter(tags=["health"])

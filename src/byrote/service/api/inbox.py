@@ -7,14 +7,14 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
-from byrote.service import drafts, handoffs
 from byrote.service.api.access import Name, Service, Who
 from byrote.service.api.runs import Wait
-from byrote.service.drafts import Draft
+from byrote.service.callers import drafts, handoffs
+from byrote.service.callers.drafts import Draft
+from byrote.service.callers.intake import Intake, seen_by
+from byrote.service.callers.keys import Caller
 from byrote.service.fleet.run import RunView
 from byrote.service.fleet.upkeep import settle_doubts
-from byrote.service.intake import Intake, seen_by
-from byrote.service.keys import Caller
 from byrote.store.tables import runs
 
 router = APIRouter(prefix="/v1", tags=["inbox"])

@@ -18,9 +18,9 @@ from byrote.evidence.runs import RUN_ID
 from byrote.evidence.walkthrough import walkthrough
 from byrote.ledger.ledger import key_reused
 from byrote.service.api.access import Name, Service, Who
+from byrote.service.callers.intake import Start, seen_by
 from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.run import Run, RunStatus, RunView
-from byrote.service.intake import Start, seen_by
 from byrote.store.tables import runs
 
 router = APIRouter(prefix="/v1", tags=["runs"])

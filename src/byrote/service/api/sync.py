@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from byrote.service.api.access import Service, Who
-from byrote.service.served import Source
+from byrote.service.fleet.served import Source
 
 router = APIRouter(prefix="/v1", tags=["sync"])
 

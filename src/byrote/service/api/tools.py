@@ -11,10 +11,10 @@ from mcp.server import Server
 from byrote.capability.library import Plan
 from byrote.errors import ByroteError, Stop
 from byrote.guard.gate import BLOCKED
-from byrote.service.catalogue import split_key
+from byrote.service.agents.catalogue import split_key
+from byrote.service.callers.intake import Intake, Start
+from byrote.service.callers.keys import Caller
 from byrote.service.fleet.run import Run
-from byrote.service.intake import Intake, Start
-from byrote.service.keys import Caller
 from byrote.service.mcp.server import Context, new_server, told, tool_for
 from byrote.service.mcp.serving import failed
 

@@ -13,11 +13,11 @@ from byrote.capability.values import identity_form
 from byrote.errors import SetupError, Stop
 from byrote.service.automations.definition import Automation, automations_of
 from byrote.service.automations.firings import Firings, Underway
+from byrote.service.callers.intake import Intake, Start
+from byrote.service.callers.keys import Caller
 from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.run import OPEN, Run
-from byrote.service.intake import Intake, Start
-from byrote.service.keys import Caller
-from byrote.service.served import Served
+from byrote.service.fleet.served import Served
 from byrote.store.tables import runs
 
 DISABLED, WRITTEN = "DISABLED", "ALREADY_WRITTEN"

@@ -12,7 +12,7 @@ from byrote.guard.budget import Meter
 from byrote.guard.gate import Approver
 from byrote.guard.redact import Redactor
 from byrote.harness import Tool, connect
-from byrote.service.agent import Agent, Work
+from byrote.service.agents.agent import Agent, Work
 from byrote.service.automations.calls import Calls
 from byrote.service.automations.state import Values
 from byrote.service.automations.templates import text_of

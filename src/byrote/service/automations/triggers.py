@@ -12,10 +12,10 @@ from byrote.service.automations.calls import DISABLED
 from byrote.service.automations.definition import Automation, Webhook, automations_of
 from byrote.service.automations.deliveries import Delivery, opened, parsed
 from byrote.service.automations.firings import Cause, Firings, Underway
+from byrote.service.callers.keys import Caller
 from byrote.service.fleet.callbacks import allowed
 from byrote.service.fleet.revisions import Revision
-from byrote.service.keys import Caller
-from byrote.service.served import Served
+from byrote.service.fleet.served import Served
 from byrote.store.tables import firings
 
 _SHORTEST_SECRET = 16  # characters

@@ -17,11 +17,11 @@ from byrote.capability.result import Result, StepReport
 from byrote.errors import ByroteError
 from byrote.guard.gate import Answer, ApprovalRequest, Approver, require
 from byrote.harness import Counts, Toolbox
-from byrote.service import catalogue
+from byrote.service.agents import catalogue
+from byrote.service.agents.runner import Runner
 from byrote.service.mcp.eliciting import Elicitation
 from byrote.service.mcp.pending import Pending
 from byrote.service.mcp.serving import called, failed, listed
-from byrote.service.runner import Runner
 
 Context = ServerRequestContext[Any]
 Asking = Literal["client", "cli"] | Approver

@@ -16,8 +16,8 @@ from byrote.service.automations import definition
 from byrote.service.fleet.attempt import log
 from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.revisions import Files, Revision, unpack
-from byrote.service.remote import Remote
-from byrote.service.served import Served, Source
+from byrote.service.fleet.served import Served, Source
+from byrote.service.git.remote import Remote
 
 
 class Synced(Served):

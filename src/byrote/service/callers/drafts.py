@@ -12,8 +12,8 @@ from byrote.capability.files import as_yaml, difference
 from byrote.capability.library import Library, Plan
 from byrote.capability.steps import Act
 from byrote.errors import ByroteError, Stop, UsageError
-from byrote.service.keys import Caller
-from byrote.service.served import Served
+from byrote.service.callers.keys import Caller
+from byrote.service.fleet.served import Served
 from byrote.teach.draft import rebuilt
 from byrote.teach.lessons import keep_in
 

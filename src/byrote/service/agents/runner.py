@@ -15,7 +15,7 @@ from byrote.guard.gate import Approver
 from byrote.guard.private import private_dir, write_private
 from byrote.guard.redact import Redactor
 from byrote.replay.replayer import Call, Options
-from byrote.service.catalogue import UPLOADS, approved_plans, split_key
+from byrote.service.agents.catalogue import UPLOADS, approved_plans, split_key
 from byrote.workspace.asynchronous import AsyncWorkspace
 from byrote.workspace.folder import STATE
 

@@ -7,10 +7,10 @@ from time import monotonic
 
 from byrote.console.stream import View
 from byrote.errors import SetupError, Stop, UsageError
+from byrote.service.callers.intake import Intake, seen_by
+from byrote.service.callers.keys import Caller
 from byrote.service.fleet.handoffs import LETTER_SECONDS, WATCH_SECONDS, Post, new_address
 from byrote.service.fleet.run import Run
-from byrote.service.intake import Intake, seen_by
-from byrote.service.keys import Caller
 from byrote.session.operator import Command, Json
 from byrote.store.tables import runs
 from byrote.teach.assisting import ending_of

@@ -14,9 +14,9 @@ from byrote.guard.budget import Meter
 from byrote.guard.gate import ApprovalRequest, Approver, ask, require
 from byrote.guard.redact import Redactor
 from byrote.harness import Episode, Model, Policy, Tool, Turn
-from byrote.service.outside import Entry, connected
-from byrote.service.runner import Runs
-from byrote.service.tools import tool_of
+from byrote.service.agents.outside import Entry, connected
+from byrote.service.agents.runner import Runs
+from byrote.service.agents.tools import tool_of
 
 INSTRUCTIONS = """\
 Do the user's task with the tools. When it is done, or cannot be, answer in plain words and call no tool.

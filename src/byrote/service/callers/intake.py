@@ -15,14 +15,14 @@ from byrote.evidence.runs import new_run_id
 from byrote.guard.gate import DENIED
 from byrote.ledger.ledger import checked_key, key_reused
 from byrote.replay.engines import tenant_name
-from byrote.service.catalogue import approved_plans
+from byrote.service.agents.catalogue import approved_plans
+from byrote.service.callers.keys import Caller
 from byrote.service.fleet.callbacks import allowed
 from byrote.service.fleet.queues import queue_of
 from byrote.service.fleet.revisions import Revision
 from byrote.service.fleet.run import Order, Run, phase
 from byrote.service.fleet.runs import unknown_run
-from byrote.service.keys import Caller
-from byrote.service.served import Served
+from byrote.service.fleet.served import Served
 from byrote.session.pool import EngineChoice
 from byrote.store.tables import runs
 

@@ -15,8 +15,8 @@ from urllib.parse import unquote, urlsplit
 from byrote.errors import SetupError, UsageError
 from byrote.guard.webhooks import LOOPBACK
 from byrote.service.fleet.revisions import Files
+from byrote.service.fleet.served import PATTERNS
 from byrote.service.fleet.settings import Settings
-from byrote.service.served import PATTERNS
 from byrote.surfaces.child import environment
 
 _MOST_FILES, _MOST_BYTES = 10_000, 50_000_000  # that are served

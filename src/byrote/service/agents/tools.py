@@ -8,8 +8,8 @@ from byrote.capability.result import Result
 from byrote.errors import Stop
 from byrote.guard.gate import Approver
 from byrote.harness import FATAL, Tool
-from byrote.service import catalogue
-from byrote.service.runner import Runs
+from byrote.service.agents import catalogue
+from byrote.service.agents.runner import Runs
 
 
 def tool_of(plan: Plan, runner: Runs, approve: Approver, on_result: Callable[[Result], None]) -> Tool:

@@ -1,0 +1,1 @@
+"""Serve capabilities, profiles and automations from a git branch."""
