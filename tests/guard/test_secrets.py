@@ -9,7 +9,7 @@ import pytest
 
 from byrote.errors import SetupError
 from byrote.guard import secrets
-from byrote.guard.secrets import Secrets, store_secret
+from byrote.guard.secrets import Secrets
 from byrote.session.account import Account
 
 SEED = "JBSWY3DPEHPK3PXP" * 2
@@ -30,7 +30,7 @@ class MemoryKeyring(keyring.backend.KeyringBackend):
 
 def test_environment_comes_before_the_keyring(monkeypatch):
     monkeypatch.setattr(keyring.core, "_keyring_backend", MemoryKeyring())
-    store_secret("north_pw", "stored")
+    keyring.set_password("byrote", "north_pw", "stored")
     tenant = Secrets({"pw": "north_pw"})
     assert tenant.get("pw") == "stored"
     monkeypatch.setenv("BYROTE_SECRET_NORTH_PW", "exported")
@@ -42,8 +42,6 @@ def test_without_a_keyring_errors_name_the_variable(monkeypatch):
     monkeypatch.setattr(keyring.core, "_keyring_backend", keyring.backends.fail.Keyring())
     with pytest.raises(SetupError, match="BYROTE_SECRET_ABSENT"):
         Secrets().get("absent")
-    with pytest.raises(SetupError, match="BYROTE_SECRET_ABSENT"):
-        store_secret("absent", "value")
 
 
 async def test_codes_are_fresh_and_never_repeat(monkeypatch, tmp_path):

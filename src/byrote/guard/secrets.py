@@ -8,7 +8,7 @@ import time
 import warnings
 from collections.abc import Callable, Mapping
 
-from byrote.errors import SetupError, UsageError
+from byrote.errors import SetupError
 
 _SERVICE = "byrote"
 _SECONDS_TO_TYPE = 3
@@ -52,18 +52,6 @@ class Secrets:
             if left >= _SECONDS_TO_TYPE and take(hashlib.sha256(seed).hexdigest()[:16], int(period)):
                 return generator.generate_otp(int(period))
             await asyncio.sleep(left)
-
-
-def store_secret(name: str, value: str) -> None:
-    import keyring.errors
-
-    if not value:
-        raise UsageError("BAD_INPUT", f"The secret {name!r} is empty. Give it a value.")
-    try:
-        keyring.set_password(_SERVICE, name, value)
-    except keyring.errors.KeyringError:
-        message = f"No unlocked keyring is available. Set {_variable(name)} in the environment instead."
-        raise SetupError("NO_KEYRING", message) from None
 
 
 def _variable(name: str) -> str:
