@@ -1,12 +1,10 @@
 """Where a capability has been shown to run the same without a browser. It is stored beside the version."""
 
-import hashlib
-import json
 from functools import cached_property
 
 from pydantic import Field
 
-from byrote.capability.files import as_data
+from byrote.capability.files import as_data, digest_of
 from byrote.capability.profile import Profile
 from byrote.capability.schema import Capability, Slug
 from byrote.locate.target import Strict
@@ -32,4 +30,4 @@ class Verdicts(Strict):
 
 def content_of(capability: Capability, profile: Profile) -> str:
     content = [as_data(capability), [as_data(step) for step in profile.sign_in]]
-    return "sha256:" + hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    return digest_of(content)

@@ -1,6 +1,8 @@
 """Strict YAML, to and from the stored models."""
 
 import difflib
+import hashlib
+import json
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -69,6 +71,11 @@ def _check_size(content: bytes) -> None:
 
 def as_data(model: BaseModel) -> dict[str, Any]:
     return model.model_dump(mode="json", exclude_defaults=True)
+
+
+def digest_of(content: object) -> str:
+    """Of plain data. It is stored in approvals and verdicts, so its form must never change."""
+    return "sha256:" + hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
 def as_yaml(model: BaseModel) -> str:

@@ -1,7 +1,5 @@
 """A workspace's capabilities, app profiles and approvals, as files for git."""
 
-import hashlib
-import json
 import os
 import re
 from dataclasses import dataclass, replace
@@ -12,7 +10,7 @@ from typing import Any
 
 from byrote.capability.checks import Checks, Example
 from byrote.capability.direct import Standing, Verdicts, content_of
-from byrote.capability.files import Model, as_data, as_yaml, parse
+from byrote.capability.files import Model, as_data, as_yaml, digest_of, parse
 from byrote.capability.profile import Profile
 from byrote.capability.schema import Capability, checked_slug
 from byrote.capability.steps import Act, KnownScreen
@@ -240,4 +238,4 @@ def _digest(capability: Capability, profile: Profile, callees: dict[str, Plan]) 
         shared["commands"] = commands
     shared.pop("secrets", None)
     content = [as_data(capability), shared, {name: plan.digest for name, plan in callees.items()}]
-    return "sha256:" + hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    return digest_of(content)
