@@ -4,15 +4,14 @@ import asyncio
 from datetime import datetime
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import select
 
 from byrote.capability import schema
 from byrote.errors import ByroteError, Stop
-from byrote.evidence.runs import RUN_ID
 from byrote.service.api.access import Name, Service, Who
-from byrote.service.api.runs import Evidence, Wait
+from byrote.service.api.runs import Before, Evidence, Limit, Wait
 from byrote.service.automations.definition import Automation
 from byrote.service.automations.deliveries import LARGEST
 from byrote.service.automations.firings import Firing, Trigger
@@ -119,8 +118,8 @@ def list_firings(
     name: Name,
     caller: Who,
     triggers: Automations,
-    before: Annotated[str | None, Query(pattern=f"^{RUN_ID}$")] = None,
-    limit: Annotated[int, Query(ge=1, le=200)] = 50,
+    before: Before = None,
+    limit: Limit = 50,
 ) -> FiringPage:
     triggers.one(caller, name)
     older = [firings.c.id < before] if before else []

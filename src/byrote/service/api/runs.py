@@ -27,6 +27,8 @@ router = APIRouter(prefix="/v1", tags=["runs"])
 Wait = Annotated[
     float, Query(ge=0, le=3600, description="Seconds to wait for it to end, or to come to need a person.")
 ]
+Before = Annotated[str | None, Query(pattern=f"^{RUN_ID}$")]
+Limit = Annotated[int, Query(ge=1, le=200)]
 # With EventSourceResponse as its class, a route must be a generator, and can no longer refuse.
 STREAM: dict[str, Any] = {
     "response_class": StreamingResponse,
@@ -74,8 +76,8 @@ def list_runs(
     capability: Slug | None = None,
     tenant: Slug | None = None,
     status: RunStatus | None = None,
-    before: Annotated[str | None, Query(pattern=f"^{RUN_ID}$")] = None,
-    limit: Annotated[int, Query(ge=1, le=200)] = 50,
+    before: Before = None,
+    limit: Limit = 50,
 ) -> RunPage:
     """The caller's own runs or, with the scope approve or operate, everyone's."""
     given = {"capability": capability, "tenant": tenant, "status": status}

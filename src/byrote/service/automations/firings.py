@@ -1,7 +1,7 @@
 """The table of firings. A firing is one go of an automation: for one tick, delivery or request."""
 
-import asyncio
 import time
+from contextlib import aclosing
 from datetime import datetime
 from typing import Any, Literal
 
@@ -90,14 +90,13 @@ class Firings:
 
     async def wait(self, firing: Underway, seconds: float) -> Underway:
         """Until it ends, or begins to wait for a person."""
-        deadline, was = time.monotonic() + seconds, firing.status
-        with self._hub.signals.watch(f"firing {firing.id}") as watch:
-            while firing.is_open and not self._hub.closing and (left := deadline - time.monotonic()) > 0:
-                (firing,) = await asyncio.to_thread(self.find, firings.c.id == firing.id)
-                if not firing.is_open or firing.status == "waiting" != was:
+        id, was = firing.id, firing.status
+        changes = self._hub.changes(f"firing {id}", firing, lambda: self.find(firings.c.id == id)[0], seconds)
+        async with aclosing(changes):
+            async for firing in changes:
+                if firing.status == "waiting" != was:
                     break
                 was = firing.status
-                await watch.wait(left)
         return firing
 
     def add(

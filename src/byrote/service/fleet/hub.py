@@ -1,9 +1,11 @@
 """What the processes of one service share, through their database."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
+from functools import partial
 from time import monotonic
+from typing import Protocol, TypeVar
 
 from byrote.service.fleet.handoffs import Handoffs
 from byrote.service.fleet.lessons import Lessons
@@ -15,7 +17,15 @@ from byrote.service.fleet.settings import Settings
 from byrote.service.fleet.signals import Signals
 from byrote.workspace.asynchronous import AsyncWorkspace
 
-_FIRST_LOOK = 0.05  # seconds; the run may have changed just before the watch began
+_FIRST_LOOK = 0.05  # seconds; the row may have changed just before the watch began
+
+
+class _Ending(Protocol):
+    @property
+    def is_open(self) -> bool: ...
+
+
+Row = TypeVar("Row", bound=_Ending)
 
 
 class Hub:
@@ -34,16 +44,21 @@ class Hub:
         self.lessons = Lessons(self.database)
         self.closing = False  # nobody is kept waiting any longer
 
-    async def follow(self, run: Run, seconds: float = float("inf")) -> AsyncGenerator[Run, None]:
-        """The run as it is, and again whenever it may have changed, until it ends or the time is up."""
+    def follow(self, run: Run, seconds: float = float("inf")) -> AsyncGenerator[Run, None]:
+        return self.changes(f"run {run.id}", run, partial(self.runs.get, run.id), seconds)
+
+    async def changes(
+        self, topic: str, row: Row, read: Callable[[], Row], seconds: float
+    ) -> AsyncGenerator[Row, None]:
+        """The row as it is, and again whenever it may have changed, until it ends or the time is up."""
         deadline = monotonic() + seconds
-        with self.signals.watch(f"run {run.id}") as watch:
-            yield run
+        with self.signals.watch(topic) as watch:
+            yield row
             patience = _FIRST_LOOK
-            while run.is_open and not self.closing and (left := deadline - monotonic()) > 0:
+            while row.is_open and not self.closing and (left := deadline - monotonic()) > 0:
                 await watch.wait(min(left, patience))
                 patience = left
-                yield (run := await asyncio.to_thread(self.runs.get, run.id))
+                yield (row := await asyncio.to_thread(read))
 
     async def wait(self, run: Run, seconds: float) -> Run:
         """Until it ends, or begins to wait for a person."""
