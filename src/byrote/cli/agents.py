@@ -14,28 +14,11 @@ from byrote.cli.output import Reply, say
 from byrote.errors import UsageError
 
 if TYPE_CHECKING:
-    from byrote.guard.gate import Approver
     from byrote.service.agents.agent import Work
     from byrote.service.agents.runner import Runner
     from byrote.workspace.asynchronous import AsyncWorkspace
 
 commands = Typer()
-
-Ask = Annotated[str, Option("--ask", metavar="terminal|FILE.md|URL", help="Where a write is approved.")]
-_WEBHOOK_SECRET = "approval_webhook"
-
-
-def approver(ask: str) -> "Approver":
-    from byrote.guard.approvers import ByFile, ByWebhook, at_terminal
-    from byrote.guard.secrets import Secrets
-
-    if ask == "terminal":
-        return at_terminal
-    if "://" in ask:
-        return ByWebhook(ask, Secrets().get(_WEBHOOK_SECRET))
-    if ask.endswith(".md"):
-        return ByFile(Path(ask).expanduser())
-    raise UsageError("BAD_USAGE", f"--ask {ask} is no Markdown file or webhook URL. See --help.")
 
 
 def _runner(workspace: "AsyncWorkspace", engine: str, tenant: str | None) -> "Runner":
@@ -69,7 +52,7 @@ def mcp(
         raise UsageError("BAD_USAGE", "--secret and --allow-writes are for teaching. Add --teach ORIGIN.")
     if ask == "terminal":
         raise UsageError("BAD_USAGE", "A server has no terminal to ask at. Use --ask cli.")
-    asking: Asking = "client" if ask == "client" else "cli" if ask == "cli" else approver(ask)
+    asking: Asking = "client" if ask == "client" else "cli" if ask == "cli" else o.approver(ask)
     given = os.environ.get("BYROTE_API_KEY")
     key = given or secrets.token_urlsafe()
 
@@ -115,7 +98,7 @@ def agent(
     task: Annotated[str, Argument(metavar="TASK", help="What to do, in plain words.")],
     model: Annotated[str | None, Option(metavar="PROVIDER:ID", help="Default: BYROTE_MODEL.")] = None,
     servers: Annotated[Path | None, Option(metavar="FILE", help="A JSON file of mcpServers.")] = None,
-    ask: Ask = "terminal",
+    ask: o.Ask = "terminal",
     budget: o.Budget = None,
     tenant: o.Tenant = None,
     engine: o.Engine = "auto",
@@ -129,7 +112,7 @@ def agent(
     from byrote.service.agents.agent import Agent
     from byrote.service.agents.outside import read_servers
 
-    approve, limits = approver(ask), Budget().overridden(o.pairs(budget, "--budget"))
+    approve, limits = o.approver(ask), Budget().overridden(o.pairs(budget, "--budget"))
     entries = read_servers(servers) if servers else {}
 
     async def run(workspace: "AsyncWorkspace") -> "Work":

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Awaitable, Callable
 from functools import wraps
 from inspect import Signature, signature
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from typer import Argument, Option
@@ -12,11 +13,13 @@ from byrote.cli.output import progress
 from byrote.errors import UsageError
 
 if TYPE_CHECKING:
+    from byrote.guard.gate import Approver
     from byrote.workspace.asynchronous import AsyncWorkspace
 
 T = TypeVar("T")
 Many = list[str] | None
 Setting = dict[str, Any]
+_WEBHOOK_SECRET = "approval_webhook"
 
 Name = Annotated[str, Argument(metavar="NAME", help="The capability.")]
 Params = Annotated[Many, Option("--param", metavar="K=V", help="An input.")]
@@ -54,6 +57,7 @@ Handoff = Annotated[
     Literal["console", "terminal", "none"] | None,
     Option(help="Who takes over when it is stuck. By default the console, or none with no terminal."),
 ]
+Ask = Annotated[str, Option("--ask", metavar="terminal|FILE.md|URL", help="Where a write is approved.")]
 Url = Annotated[str | None, Option("--url", help="Replaces the URL that teaching started from.")]
 Tenant = Annotated[str | None, Option("--tenant", help="A tenant in the app profile.")]
 Optional = Annotated[Many, Option("--optional", metavar="K", help="An input that callers may leave out.")]
@@ -85,6 +89,19 @@ def pairs(given: Many, option: str) -> dict[str, str]:
             raise UsageError("BAD_USAGE", f"{option} {key} is given twice. Give it once.")
         found[key] = value
     return found
+
+
+def approver(ask: str) -> "Approver":
+    from byrote.guard.approvers import ByFile, ByWebhook, at_terminal
+    from byrote.guard.secrets import Secrets
+
+    if ask == "terminal":
+        return at_terminal
+    if "://" in ask:
+        return ByWebhook(ask, Secrets().get(_WEBHOOK_SECRET))
+    if ask.endswith(".md"):
+        return ByFile(Path(ask).expanduser())
+    raise UsageError("BAD_USAGE", f"--ask {ask} is no Markdown file or webhook URL. See --help.")
 
 
 def handoff_or_default(

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option, Typer
 
 from byrote.cli import options as o
-from byrote.cli.agents import Ask, approver
 from byrote.cli.output import Reply
 
 if TYPE_CHECKING:
@@ -65,7 +64,7 @@ def replay(
     url: o.Url = None,
     tenant: o.Tenant = None,
     yes: Annotated[bool, Option("--yes", help="Approve this run's write.")] = False,
-    ask: Ask = "terminal",
+    ask: o.Ask = "terminal",
     key: Annotated[str | None, Option(help="An idempotency key: the same key never writes twice.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Go up to the write, and stop.")] = False,
     steps: Annotated[
@@ -92,7 +91,7 @@ def replay(
             tenant=tenant,
             url=url,
             key=key,
-            yes=yes or approver(ask),
+            yes=yes or o.approver(ask),
             dry_run=dry_run,
             budget=limits,
             handoff=o.handoff_or_default(handoff),

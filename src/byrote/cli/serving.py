@@ -1,6 +1,5 @@
 """`byrote serve`, `worker` and `keys`."""
 
-import logging
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -24,10 +23,6 @@ def _tell(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def _keep_log() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
-
-
 @commands.command()
 def serve(
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any that is free.")] = 8740,
@@ -38,12 +33,13 @@ def serve(
 ) -> Reply:
     """Serve REST, MCP and the console. The key is BYROTE_API_KEY, or else made and shown once."""
     from byrote.service import processes
+    from byrote.service.log import keep_log
 
     def announce(url: str, new_key: str | None) -> None:
         key = f"Its key, shown this once:\n{new_key}" if new_key else "For its keys, see `byrote keys`."
         _tell(f"Serving {url} (the console), with /mcp and /openapi.json. {key}")
 
-    _keep_log()
+    keep_log()
     address = processes.Address(host, port, certificate, behind_proxy)
     o.in_workspace(lambda workspace: processes.serve(workspace, address, worker, announce))
     return Reply({"status": "success"}, "")
@@ -52,9 +48,10 @@ def serve(
 @commands.command()
 def worker() -> Reply:
     """Take runs from a service's PostgreSQL database, at BYROTE_DATABASE_URL."""
+    from byrote.service.log import keep_log
     from byrote.service.processes import work
 
-    _keep_log()
+    keep_log()
     o.in_workspace(lambda workspace: work(workspace, lambda: _tell("Taking runs.")))
     return Reply({"status": "success"}, "")
 

@@ -16,6 +16,8 @@ from byrote.screen.model import Node
 from byrote.screen.request import INPUT, Request
 from byrote.screen.schemes import PORTS, SURFACES, command_of, surface_of
 
+LOOPBACK = ("127.0.0.1", "localhost", "::1")  # the hosts that may be spoken to in clear
+
 
 @lru_cache(maxsize=256)
 def origin_of(url: str) -> str:

@@ -7,8 +7,8 @@ from standardwebhooks.webhooks import Webhook
 from yarl import URL
 
 from byrote.errors import SetupError, UsageError
+from byrote.guard.policy import LOOPBACK
 
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _SHORTEST_SECRET = 32  # characters of base64, for the 24 bytes that Standard Webhooks asks for
 
 

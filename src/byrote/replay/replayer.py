@@ -14,7 +14,6 @@ from byrote.capability.result import Result
 from byrote.capability.steps import ReadBack
 from byrote.errors import ByroteError, SetupError, Stop
 from byrote.evidence import RunStore
-from byrote.guard.gate import Approver
 from byrote.locate.template import fill, names_in
 from byrote.replay.engines import FINAL, BackOff
 from byrote.replay.job import Job, Options
@@ -33,7 +32,7 @@ if TYPE_CHECKING:
     from byrote.ledger.claim import Claim
     from byrote.ledger.ledger import Ledger
 
-__all__ = ["Approver", "Call", "Options", "Replayer"]
+__all__ = ["Call", "Options", "Replayer"]
 T = TypeVar("T")
 
 

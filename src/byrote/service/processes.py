@@ -14,7 +14,7 @@ from pathlib import Path
 import uvicorn
 
 from byrote.errors import SetupError, UsageError
-from byrote.guard.webhooks import LOOPBACK
+from byrote.guard.policy import LOOPBACK
 from byrote.service.automations.engine import joined, schedule
 from byrote.service.callers import drafts
 from byrote.service.callers.intake import Intake
@@ -23,6 +23,7 @@ from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.node import every
 from byrote.service.fleet.served import Folder
 from byrote.service.git.synced import Synced
+from byrote.service.listening import listening_on
 from byrote.store import URL_VARIABLE
 from byrote.workspace.asynchronous import AsyncWorkspace
 
@@ -56,7 +57,6 @@ async def serve(
 ) -> None:
     """`announce` gets the service's address once it is ready, and the first key if one has just been made."""
     from byrote.service.api.app import application
-    from byrote.service.mcp.transports import listening_on
 
     stopped, hub = _signalled(), Hub(workspace)
     if not takes_runs:

@@ -7,7 +7,7 @@ from urllib.parse import urljoin, urlsplit
 
 from byrote.capability.profile import DEFAULT_TENANT, Profile, Tenant
 from byrote.errors import Stop, UsageError
-from byrote.guard.policy import Rules, checked_address, origin_of
+from byrote.guard.policy import LOOPBACK, Rules, checked_address, origin_of
 from byrote.guard.redact import Redactor
 from byrote.guard.secrets import Secrets
 from byrote.locate.template import Context, escape
@@ -106,8 +106,7 @@ class Site:
 
 def _require_no_downgrade(url: str, usual: str) -> None:
     given = urlsplit(url)
-    is_local = given.hostname in ("127.0.0.1", "localhost", "::1")
-    if (urlsplit(usual).scheme, given.scheme) == ("https", "http") and not is_local:
+    if (urlsplit(usual).scheme, given.scheme) == ("https", "http") and given.hostname not in LOOPBACK:
         raise UsageError(
             "BAD_URL",
             f"The secrets of {usual} would travel to {given.hostname} unencrypted. "

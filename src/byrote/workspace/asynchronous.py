@@ -12,7 +12,8 @@ from byrote.capability.library import Library, Plan
 from byrote.capability.result import Error, Result
 from byrote.errors import Stop, UsageError
 from byrote.evidence import RunStore
-from byrote.replay.replayer import Approver, Options, Replayer
+from byrote.guard.gate import Approver
+from byrote.replay.replayer import Options, Replayer
 from byrote.session.pool import EngineChoice as EngineChoice
 from byrote.session.pool import Pool
 from byrote.workspace.folder import STATE, workspace_root

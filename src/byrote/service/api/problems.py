@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
 from byrote.errors import ByroteError, SetupError, UsageError
-from byrote.service.fleet.attempt import log
+from byrote.service.log import log
 
 MEDIA_TYPE = "application/problem+json"
 _STATUSES = {

@@ -16,11 +16,11 @@ from byrote.service.automations.definition import Automation, automations_of
 from byrote.service.automations.firings import FIRE, IN_TURN, NOTIFY, TOGETHER, Firings, Underway
 from byrote.service.automations.performance import Performance
 from byrote.service.fleet import callbacks, node
-from byrote.service.fleet.attempt import log
 from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.queues import CHORES
 from byrote.service.fleet.revisions import Revision
 from byrote.service.fleet.worker import outside_workflow
+from byrote.service.log import log
 from byrote.store.tables import firings
 
 _TICK = "tick"  # a workflow

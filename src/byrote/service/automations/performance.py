@@ -13,8 +13,8 @@ from byrote.service.automations.definition import Automation
 from byrote.service.automations.firings import Ending, Firings, Underway
 from byrote.service.automations.state import Values
 from byrote.service.automations.templates import MISSING, fill, paths_in, text_of
-from byrote.service.fleet.attempt import log
 from byrote.service.fleet.hub import Hub
+from byrote.service.log import log
 
 _PASSING = ("DATABASE", "CLAIM_LOST")  # the worker's trouble, not the firing's
 _MOST_ATTEMPTS = 10  # at a prompt, since each is paid for

@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import logging
 import shutil
 import tempfile
 from contextlib import ExitStack, suppress
@@ -22,13 +21,13 @@ from byrote.replay.replayer import Call, Options
 from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.relay import Relay
 from byrote.service.fleet.run import Need, Run, phase
+from byrote.service.log import log
 from byrote.teach.assisting import Assistant
 
 _UNAPPROVED = "AWAITS_APPROVAL"
 _PASSING = ("DATABASE", "CLAIM_LOST")  # the worker's trouble, not the run's
 _MOST_ATTEMPTS = 10
 _REPORT_EVERY = 0.25  # seconds
-log = logging.getLogger("byrote")
 
 
 class Attempt:

@@ -11,11 +11,11 @@ from sqlalchemy.exc import SQLAlchemyError
 from byrote.errors import ByroteError, SetupError
 from byrote.service.fleet import callbacks, upkeep
 from byrote.service.fleet.accounts import SharedAccount
-from byrote.service.fleet.attempt import log
 from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.queues import CHORES
 from byrote.service.fleet.watchdog import Watchdog
 from byrote.service.fleet.worker import Worker
+from byrote.service.log import log
 
 _PRUNE_EVERY = 3600  # seconds
 

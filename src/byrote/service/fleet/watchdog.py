@@ -7,8 +7,8 @@ import socket
 from dbos import DBOS
 from sqlalchemy import select
 
-from byrote.service.fleet.attempt import log
 from byrote.service.fleet.hub import Hub
+from byrote.service.log import log
 from byrote.store.database import Database
 from byrote.store.leases import lapse_seconds
 from byrote.store.tables import workers

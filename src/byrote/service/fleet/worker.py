@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 from dbos import DBOS
 
 from byrote.errors import SetupError
-from byrote.service.fleet.attempt import Attempt, log
+from byrote.service.fleet.attempt import Attempt
 from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.queues import RUN
+from byrote.service.log import log
 
 T = TypeVar("T")
 _AGAIN_SECONDS = 0.5

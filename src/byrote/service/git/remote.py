@@ -13,7 +13,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from byrote.errors import SetupError, UsageError
-from byrote.guard.webhooks import LOOPBACK
+from byrote.guard.policy import LOOPBACK
 from byrote.service.fleet.revisions import Files
 from byrote.service.fleet.served import PATTERNS
 from byrote.service.fleet.settings import Settings

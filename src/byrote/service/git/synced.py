@@ -13,11 +13,11 @@ from byrote.capability.schema import Capability
 from byrote.errors import ByroteError, SetupError, UsageError
 from byrote.guard.private import private_dir
 from byrote.service.automations import definition
-from byrote.service.fleet.attempt import log
 from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.revisions import Files, Revision, unpack
 from byrote.service.fleet.served import Served, Source
 from byrote.service.git.remote import Remote
+from byrote.service.log import log
 
 
 class Synced(Served):

@@ -3,7 +3,6 @@
 import asyncio
 import hmac
 import signal
-import socket
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
@@ -14,7 +13,7 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
-from byrote.errors import SetupError
+from byrote.service.listening import listening_on
 
 HOST = "127.0.0.1"
 
@@ -67,17 +66,6 @@ async def over_http(server: Server[Any], port: int, key: str, tell: Callable[[st
         finally:
             web.should_exit = True  # cancelled outright, it would leave its connections open
             await serving
-
-
-def listening_on(host: str, port: int) -> socket.socket:
-    try:
-        listening = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
-    except OSError as error:
-        raise SetupError("PORT", f"Cannot listen on port {port}: {error.strerror}. Choose another.") from None
-    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms
-    return listening
 
 
 def _has_key(headers: Headers, key: str) -> bool:
