@@ -4,13 +4,11 @@ import json
 import os
 from uuid import uuid4
 
-import aiohttp
-
 from byrote.errors import ByroteError
-from byrote.guard.webhooks import private_address, signed_headers, signer
+from byrote.guard.webhooks import post_once, private_address, signed_headers, signer
 from byrote.session.operator import Handoff
 
-_WITHIN = aiohttp.ClientTimeout(total=10)
+_WITHIN = 10  # seconds
 
 
 async def notify(handoff: Handoff, link: str) -> None:
@@ -30,13 +28,8 @@ async def notify(handoff: Handoff, link: str) -> None:
     try:
         if secret := os.environ.get("BYROTE_HANDOFF_WEBHOOK_SECRET"):
             headers = signed_headers(signer(secret), f"msg_{uuid4().hex}", body)
-        async with (
-            aiohttp.ClientSession(timeout=_WITHIN, raise_for_status=True) as client,
-            client.post(private_address(url), data=body, headers=headers, allow_redirects=False),
-        ):
-            pass
+        cause = await post_once(private_address(url), body, headers, _WITHIN)
     except ByroteError as error:
-        handoff.log(f"could not be told by the webhook ({error.code})")
-    except (aiohttp.ClientError, TimeoutError) as error:
-        # Only the kind of error: a webhook's address is often its secret.
-        handoff.log(f"could not be told by the webhook ({type(error).__name__})")
+        cause = f"cannot be used ({error.code})"
+    if cause:
+        handoff.log(f"could not be told by the webhook, which {cause}")

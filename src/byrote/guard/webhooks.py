@@ -31,6 +31,20 @@ def signed_headers(key: Webhook, id: str, body: str) -> dict[str, str]:
     }
 
 
+async def post_once(url: URL | str, body: str, headers: dict[str, str], seconds: float) -> str | None:
+    """What went wrong, if anything. It never holds the address, which is often a secret."""
+    import aiohttp  # slow to import
+
+    try:
+        async with (
+            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=seconds)) as client,
+            client.post(url, data=body, headers=headers, allow_redirects=False) as reply,
+        ):
+            return None if 200 <= reply.status < 300 else f"answered {reply.status}"
+    except (aiohttp.ClientError, TimeoutError) as error:
+        return f"was not reached ({type(error).__name__})"
+
+
 def private_address(url: str) -> URL:
     """An address that inputs and outputs may be sent to: one with TLS, or on this machine."""
     try:

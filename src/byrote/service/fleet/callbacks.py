@@ -4,19 +4,18 @@ import asyncio
 import json
 from datetime import UTC, datetime
 
-import aiohttp
 from dbos import DBOS
 from dbos import error as dbos_error
 
 from byrote.errors import SetupError, Stop, UsageError
-from byrote.guard.webhooks import private_address, signed_headers, signer
+from byrote.guard.webhooks import post_once, private_address, signed_headers, signer
 from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.queues import CALLBACK
 from byrote.service.fleet.settings import Settings
 
 # 1 s, 3 s, 9 s and so on up to an hour apart: about a day in all.
 RETRIES = {"interval_seconds": 1, "backoff_rate": 3, "max_interval_seconds": 3600, "max_attempts": 32}
-_WITHIN = aiohttp.ClientTimeout(total=15)
+_WITHIN = 15  # seconds
 
 
 def check_settings(settings: Settings) -> None:
@@ -41,15 +40,7 @@ async def post(url: str, id: str, kind: str, data: object, settings: Settings) -
     body = json.dumps({"type": kind, "timestamp": datetime.now(UTC).isoformat(), "data": data})
     secret = settings.callback_secret.get_secret_value() if settings.callback_secret else ""
     headers = signed_headers(signer(secret), id, body)
-    try:
-        async with (
-            aiohttp.ClientSession(timeout=_WITHIN) as client,
-            client.post(allowed(url, settings), data=body, headers=headers, allow_redirects=False) as reply,
-        ):
-            cause = None if 200 <= reply.status < 300 else f"answered {reply.status}"
-    except (aiohttp.ClientError, TimeoutError) as error:
-        cause = f"was not reached ({type(error).__name__})"  # no more, since an address is often a secret
-    if cause:
+    if cause := await post_once(allowed(url, settings), body, headers, _WITHIN):
         raise Stop("CALLBACK", f"The receiver {cause}.")
 
 
