@@ -20,7 +20,7 @@ from byrote.screen.tree import Screen
 from byrote.screen.words import has_digit, has_letter, meaning, says
 from byrote.session.entries import same_element
 from byrote.teach.compile import Compiler
-from byrote.teach.journal import Acted, Reading
+from byrote.teach.journal import Acted, Reading, is_write
 
 _MOST_TRIED = 4  # each is tried against the app
 _REMOVES = frozenset("delete del remove destroy erase purge löschen entfernen supprimer eliminar".split())
@@ -41,7 +41,7 @@ class ReadBackFinder:
         self._written = [
             e.value for _, e in entries if e.value and (names_in(e.value) or has_letter(e.value))
         ]
-        writes = [i for i, e in enumerate(compiler.task) if isinstance(e, Acted) and e.effect == "write"]
+        writes = [i for i, e in enumerate(compiler.task) if is_write(e)]
         self._end = min((i for i in writes if i > index), default=len(compiler.task))
         self._untouched = min([writes[0], *(i for i, _ in entries)])  # steps before anything is entered
 

@@ -16,7 +16,7 @@ from byrote.screen.request import Request
 from byrote.screen.words import COMMITS, has_digit, meaning, says
 from byrote.teach.compile import Compiler
 from byrote.teach.compile_read_back import ReadBackFinder, example_of
-from byrote.teach.journal import Acted, Taught
+from byrote.teach.journal import Acted, Taught, is_write
 from byrote.teach.unsaved import awaits_saving
 
 _ASKS = re.compile(r"\b(confirm\w*|(p?re)view|verify|check|sure|yes)\b", re.I)
@@ -36,7 +36,7 @@ class WriteCompiler:
         self._entry = entry
         self._confirmed_by = _confirming_write(task, index)
         self.is_a_preliminary = _is_a_preliminary(task, index)
-        writes = [(i, e) for i, e in enumerate(task[: index + 1]) if _writes(e)]
+        writes = [(i, e) for i, e in enumerate(task[: index + 1]) if is_write(e)]
         start = max((i + 1 for i, _ in writes[:-1] if not _is_a_preliminary(task, i)), default=0)
         self._forms = {e.node.page.document.id for i, e in writes if i >= start and e.node}
         numbered = list(enumerate(task))[start : index + 1]
@@ -134,7 +134,7 @@ class WriteCompiler:
             return self._shown([self._confirmed_by.node])
         entry, task = self._entry, self._compiler.task[: self._index + 1]
         # An earlier write's message may come again, so only what stood before any write is ruled out.
-        first = next(i for i, each in enumerate(task) if _writes(each))
+        first = next(i for i, each in enumerate(task) if is_write(each))
         seen = {text for each in (*task[: first + 1], entry) for text in each.screen.texts}
         said = {
             n: self._example.wording(n.name) for n in news(entry.after, entry.screen) if len(n.name) < 200
@@ -169,10 +169,6 @@ class WriteCompiler:
         return tuple(shown)
 
 
-def _writes(entry: Taught) -> bool:
-    return isinstance(entry, Acted) and entry.effect == "write"
-
-
 def _is_a_preliminary(task: list[Taught], index: int) -> bool:
     return bool(_confirming_write(task, index)) or awaits_saving(task, index)
 
@@ -181,7 +177,7 @@ def _confirming_write(task: list[Taught], index: int) -> Acted | None:
     """The write that follows, if this one only brought up the page that asks to confirm it."""
     entry = task[index]
     following = next((e for e in task[index + 1 :] if isinstance(e, Acted) and e.verb not in ENTERING), None)
-    if not (isinstance(entry, Acted) and following and _writes(following)):
+    if not (isinstance(entry, Acted) and following and is_write(following)):
         return None
     said = " ".join(node.name for node in news(entry.after, entry.screen))
     only_proceeds = not says(entry.node.name, COMMITS) and _ASKS.search(f"{entry.node.name} {said}")

@@ -15,7 +15,7 @@ from byrote.screen.labels import is_label, is_labelled_value
 from byrote.screen.model import Node
 from byrote.screen.tree import Screen
 from byrote.screen.words import COMMITS, SEARCHES, has_digit, is_verb, meaning, words
-from byrote.teach.journal import Acted, Journal, Reading, Taught
+from byrote.teach.journal import Acted, Journal, Reading, Taught, is_result
 from byrote.teach.reading import table_at, wording_around
 
 _SMALL_WORDS = frozenset("the and for from with has was not you your are this that yes all new".split())
@@ -41,7 +41,7 @@ class Describer:
         entries, end, typed = self.journal.entries, 0, False
         used_input = False
         for index, entry in enumerate(entries):
-            if isinstance(entry, Reading) or (isinstance(entry, Acted) and entry.effect == "write"):
+            if is_result(entry):
                 break
             if not isinstance(entry, Acted):
                 continue

@@ -6,13 +6,9 @@ from byrote.screen.model import Node
 from byrote.screen.tree import Screen
 from byrote.screen.words import COMMITS, RETREATS, says
 from byrote.session.entries import same_element
-from byrote.teach.journal import Acted, Reading, Taught
+from byrote.teach.journal import Acted, Taught, is_result
 
 _CHOOSES = frozenset("switch select choose use set pick change activate".split())
-
-
-def is_result(entry: Taught) -> bool:
-    return isinstance(entry, Reading) or entry.effect == "write"
 
 
 def same_field(one: Node, other: Node) -> bool:

@@ -1,7 +1,7 @@
 """What a teacher did, in order. Every way of teaching fills one of these, and one compiler reads it."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeGuard
 
 from byrote.capability.profile import ScreenKind
 from byrote.capability.schema import Call, Input, Output
@@ -72,6 +72,15 @@ Taught = Acted | Reading
 Entry = Acted | Reading | Marked
 
 
+def is_write(entry: Entry) -> TypeGuard[Acted]:
+    return isinstance(entry, Acted) and entry.effect == "write"
+
+
+def is_result(entry: Entry) -> bool:
+    """Whether it is what a task is for, and not a step on the way."""
+    return isinstance(entry, Reading) or is_write(entry)
+
+
 @dataclass
 class Journal:
     url: str  # may hold {input}
@@ -95,9 +104,7 @@ class Journal:
 
     @property
     def has_results(self) -> bool:
-        return any(
-            isinstance(e, Reading) or (isinstance(e, Acted) and e.effect == "write") for e in self.entries
-        )
+        return any(map(is_result, self.entries))
 
     @property
     def screens(self) -> list[Screen]:

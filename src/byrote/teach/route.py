@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from byrote.locate.lists import surroundings, turns_page
 from byrote.screen.request import Request
 from byrote.screen.words import RETREATS, says, signs_out, words
-from byrote.teach.detours import is_result, same_field, with_shortcuts, without_loops
-from byrote.teach.journal import Acted, Journal, Marked, Reading, Taught
+from byrote.teach.detours import same_field, with_shortcuts, without_loops
+from byrote.teach.journal import Acted, Journal, Marked, Reading, Taught, is_result, is_write
 
 
 @dataclass
@@ -48,7 +48,7 @@ def routes(journal: Journal, sign_in_length: int) -> list[Route]:
     task = _without_idle_scrolls([entry for entry in base.task if not _did_nothing(entry)])
     task = _without_page_turns(task, base.turns)
     results = [i for i, entry in enumerate(task) if is_result(entry)]
-    if results and not any(isinstance(entry, Acted) and entry.effect == "write" for entry in task):
+    if results and not any(is_write(entry) for entry in task):
         task = task[: results[-1] + 1]
     plain = without_loops(task, journal.context)
     tasks = [
@@ -115,7 +115,7 @@ def _without_page_turns(task: list[Taught], turns: dict[Taught, list[Request]]) 
 
 def _taught_cancel(task: list[Taught]) -> Acted | None:
     """A Cancel that the teacher pressed on the form from which the write was later sent."""
-    write = next((e for e in task if isinstance(e, Acted) and e.effect == "write"), None)
+    write = next((e for e in task if is_write(e)), None)
     for entry in task:
         if write and isinstance(entry, Acted) and entry.effect == "read" and entry.requests:
             only_retreats = (

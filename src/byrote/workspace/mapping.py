@@ -27,8 +27,7 @@ async def chart(workspace: "AsyncWorkspace", url: str, params: Mapping[str, obje
         try:
             drawn = await Crawl(drive, how.get("consts", {}), how.get("on_step", lambda _: None)).run()
         except ByroteError as error:
-            error.message = drive.session.redactor.secrets(error.message)
-            await drive.end("failure", error={"code": error.code, "message": error.message})
+            await drive.fail(error)
             raise
         await drive.end("success", outputs={"map": drawn.summary})
         return drawn

@@ -135,6 +135,11 @@ class AsyncDrive(Drive):
         """End the drive without saving."""
         await self.end("stopped")
 
+    async def fail(self, error: ByroteError) -> None:
+        """End the drive on a teacher's error, which is rid of secrets for whoever it is raised to."""
+        error.message = self.session.redactor.secrets(error.message)
+        await self.end("failure", error={"code": error.code, "message": error.message})
+
     async def end(self, status: str, **ending: object) -> None:
         if self in self.workspace.drives:
             self.workspace.drives.remove(self)
@@ -268,8 +273,7 @@ async def _taught(teacher: Teacher, drive: AsyncDrive, name: str, also: Mapping[
     try:
         return await teacher.teach(drive, lambda description: drive.save(name, description, also))
     except ByroteError as error:
-        error.message = drive.session.redactor.secrets(error.message)
-        await drive.end("failure", error={"code": error.code, "message": error.message})
+        await drive.fail(error)
         raise
     finally:
         await drive.stop()
