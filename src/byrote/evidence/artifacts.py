@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, Table, select
 
 from byrote.evidence.records import Run
 from byrote.evidence.runs import run_of
 from byrote.store.database import Database
 from byrote.store.tables import artifacts, runs
+
+_BATCH = 500
 
 
 def record_name(attempt: int, number: int, run_id: str) -> str:
@@ -32,6 +34,16 @@ class Artifacts:
                 "content": self._vault.seal(content, f"{name} of {run_id}"),
             }
             connection.execute(add.on_conflict_do_update(index_elements=["run_id", "name"], set_=newer), row)
+
+    def prune(self, owners: Table, *old: ColumnElement[bool]) -> None:
+        """Delete those runs or firings with all that they left, in transactions that stay short."""
+        query = select(owners.c.id).where(*old).order_by(owners.c.id).limit(_BATCH)
+        ids = [""]
+        while ids:
+            with self._database.transaction() as connection:
+                ids = list(connection.scalars(query))
+                connection.execute(artifacts.delete().where(artifacts.c.run_id.in_(ids)))
+                connection.execute(owners.delete().where(owners.c.id.in_(ids)))
 
     def records(self, run_id: str) -> list[Run]:
         """Oldest first: one for each attempt, and for each capability that an attempt called."""

@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from threading import Event, Thread
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, Select, select
 
 from byrote.errors import SetupError
 from byrote.store.database import Database
-from byrote.store.tables import leases
+from byrote.store.tables import leases, workers
 
 
 def lapse_seconds() -> float:
@@ -20,6 +20,16 @@ def lapse_seconds() -> float:
         if 1 <= (seconds := float(os.environ.get("BYROTE_LAPSE_SECONDS", 20))) <= 3600:
             return seconds
     raise SetupError("BAD_SETTING", "BYROTE_LAPSE_SECONDS must be a number from 1 to 3600.")
+
+
+def living_workers(database: Database) -> Select[str]:
+    """The ids of the service's processes that have not lapsed."""
+    return select(workers.c.id).where(workers.c.expires >= database.now)
+
+
+def is_free(holder: ColumnElement[str], worker: str, database: Database) -> ColumnElement[bool]:
+    """Whether `worker` may take a row, because no other that is alive holds it."""
+    return holder.is_(None) | holder.not_in(living_workers(database).where(workers.c.id != worker))
 
 
 class Leases:

@@ -17,7 +17,8 @@ from byrote.service.automations.state import States, Values
 from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.run import OPEN, Delivery
 from byrote.service.fleet.signals import Change
-from byrote.store.tables import artifacts, firings, states, workers
+from byrote.store.leases import is_free
+from byrote.store.tables import firings, states
 
 FIRE, NOTIFY = "fire", "notify"  # workflows
 IN_TURN, TOGETHER = "firings in turn", "firings"  # queues, with a partition for each automation
@@ -132,8 +133,7 @@ class Firings:
 
     def begin(self, id: str, worker: str) -> Underway | None:
         """None if it is over, or if a worker that is alive has it. A new attempt fences out the last."""
-        alive = select(workers.c.id).where(workers.c.expires >= self._database.now, workers.c.id != worker)
-        free = firings.c.worker.is_(None) | firings.c.worker.not_in(alive)
+        free = is_free(firings.c.worker, worker, self._database)
         take = firings.update().where(firings.c.id == id, _IS_OPEN, free).returning(firings)
         with self._database.transaction() as connection:
             taken = take.values(status="running", worker=worker, attempt=firings.c.attempt + 1)
@@ -180,13 +180,7 @@ class Firings:
         """A store goes only once its automation has gone, and so has the last of its firings."""
         before = time.time() - self._hub.settings.keep_days * 86_400
         old = (firings.c.finished < before) & firings.c.notice.is_distinct_from("pending")
-        query = select(firings.c.id).where(old).order_by(firings.c.id).limit(500)
-        ids = [""]
-        while ids:
-            with self._database.transaction() as connection:
-                ids = list(connection.scalars(query))
-                connection.execute(artifacts.delete().where(artifacts.c.run_id.in_(ids)))
-                connection.execute(firings.delete().where(firings.c.id.in_(ids)))
+        self._hub.runs.artifacts.prune(firings, old)
         unused = states.c.automation.not_in(defined) & states.c.automation.not_in(
             select(firings.c.automation)
         )

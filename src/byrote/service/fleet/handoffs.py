@@ -9,7 +9,8 @@ from byrote.service.fleet.run import Run
 from byrote.service.fleet.signals import Signals
 from byrote.session.operator import Json
 from byrote.store.database import Database
-from byrote.store.tables import handoffs, letters, runs, workers
+from byrote.store.leases import living_workers
+from byrote.store.tables import handoffs, letters, runs
 
 WATCH_SECONDS = 5.0  # that pictures are relayed after a page last asked for them
 LETTER_SECONDS = 120.0
@@ -35,9 +36,8 @@ class Handoffs:
 
     def __init__(self, database: Database, signals: Signals) -> None:
         self._database, self._signals, self._vault = database, signals, database.vault
-        alive = select(workers.c.id).where(workers.c.expires >= database.now)
         held = (runs.c.id == handoffs.c.run_id) & (runs.c.attempt == handoffs.c.attempt)
-        self._is_live = held & runs.c.worker.in_(alive)
+        self._is_live = held & runs.c.worker.in_(living_workers(database))
 
     # What a worker does
 

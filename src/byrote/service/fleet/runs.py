@@ -15,7 +15,8 @@ from byrote.service.fleet.queues import CALLBACK, RUN, Queues
 from byrote.service.fleet.run import OPEN, Need, Order, Run, phase
 from byrote.service.fleet.signals import Change, Signals
 from byrote.store.database import Database
-from byrote.store.tables import runs, tallies, workers
+from byrote.store.leases import is_free
+from byrote.store.tables import runs, tallies
 
 CANCELLED = Stop("CANCELLED", "The run was cancelled. Nothing was written.")
 _COLUMNS = [each.name for each in fields(Run) if each.name not in ("order", "result")]
@@ -96,8 +97,7 @@ class Runs:
 
     def begin(self, id: str, round: int, worker: str) -> Run | None:
         """None if it is over, or if another worker that is still alive has it."""
-        alive = select(workers.c.id).where(workers.c.expires >= self._database.now, workers.c.id != worker)
-        free = runs.c.worker.is_(None) | runs.c.worker.not_in(alive)
+        free = is_free(runs.c.worker, worker, self._database)
         take = runs.update().where(self._due(id, round), free).returning(runs)
         values = {"status": "running", "waiting_for": None, "worker": worker, "attempt": runs.c.attempt + 1}
         with self._database.transaction() as connection:

@@ -13,7 +13,7 @@ from byrote.guard.gate import BLOCKED
 from byrote.replay.report import commits_of
 from byrote.service.fleet.hub import Hub
 from byrote.service.fleet.run import OPEN, Run
-from byrote.store.tables import artifacts, leases, runs, workers, writes
+from byrote.store.tables import leases, runs, workers, writes
 
 _BATCH = 500
 
@@ -66,13 +66,7 @@ def lapse_approvals(hub: Hub) -> None:
 def prune(hub: Hub) -> None:
     """The ledger is never pruned, so a write's key outlives its run."""
     old = runs.c.finished < time.time() - hub.settings.keep_days * 86_400
-    query = select(runs.c.id).where(old, runs.c.status.not_in([*OPEN, "uncertain"])).order_by(runs.c.id)
-    ids = [""]
-    while ids:
-        with hub.database.transaction() as connection:
-            ids = list(connection.scalars(query.limit(_BATCH)))
-            connection.execute(artifacts.delete().where(artifacts.c.run_id.in_(ids)))
-            connection.execute(runs.delete().where(runs.c.id.in_(ids)))
+    hub.runs.artifacts.prune(runs, old, runs.c.status.not_in([*OPEN, "uncertain"]))
     with hub.database.transaction() as connection:
         for table in (leases, workers):
             connection.execute(table.delete().where(table.c.expires < hub.database.now - 3600))

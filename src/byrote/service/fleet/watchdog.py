@@ -5,12 +5,11 @@ import secrets
 import socket
 
 from dbos import DBOS
-from sqlalchemy import select
 
 from byrote.service.fleet.hub import Hub
 from byrote.service.log import log
 from byrote.store.database import Database
-from byrote.store.leases import lapse_seconds
+from byrote.store.leases import lapse_seconds, living_workers
 from byrote.store.tables import workers
 
 
@@ -50,6 +49,6 @@ class Watchdog:
 
 def living(database: Database) -> dict[str, bool]:
     """The processes that are alive, and whether each takes runs."""
-    query = select(workers.c.id, workers.c.takes_runs).where(workers.c.expires >= database.now)
+    query = living_workers(database).add_columns(workers.c.takes_runs)
     with database.reading() as connection:
         return {row.id: row.takes_runs for row in connection.execute(query)}
