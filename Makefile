@@ -2,24 +2,24 @@ BIN := .venv/bin
 # More workers than cores, since most tests wait on a page's timers.
 PYTEST := $(BIN)/pytest -n 5 --dist loadgroup
 
-.PHONY: demo test test-apps prove fuzz bench lint environment browser postgres
+.PHONY: demo test test-apps prove fuzz bench lint environment browser testing
 
 demo: browser
 	@$(BIN)/byrote demo
 
-test: lint browser postgres
+test: lint browser testing
 	$(PYTEST)
 
 test-apps: browser
 	$(PYTEST) -m real_app
 
-prove: browser postgres
+prove: browser testing
 	@tools/control prove
 
-fuzz: browser postgres
+fuzz: browser testing
 	BYROTE_FUZZ_EXAMPLES=100 $(PYTEST) -rP tests/features/test_schema.py
 
-bench: browser
+bench: browser testing
 	@$(BIN)/python -m benchmarks.speed $(PARTS)
 
 lint: environment
@@ -35,5 +35,5 @@ browser: environment
 	@tools/setup.sh browser
 
 # Without it, the tests that need it are skipped.
-postgres:
-	-@tools/setup.sh postgres
+testing:
+	-@tools/setup.sh testing

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what is missing, and says nothing when nothing is.
-# Usage: tools/setup.sh environment|browser|postgres
+# Usage: tools/setup.sh environment|browser|postgres|testing
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -69,7 +69,16 @@ postgres() {
   apt_install postgresql
 }
 
+# Playwright's own Node needs libatomic.
+testing() {
+  postgres
+  have git && have curl && .venv/bin/playwright --version >/dev/null 2>&1 && return
+  can_apt || die "the tests need git, curl and libatomic. Install them, then run this again."
+  apt_update
+  apt_install git curl libatomic1
+}
+
 case ${1:-} in
-  environment | browser | postgres) "$1" ;;
-  *) die "usage: $0 environment|browser|postgres" ;;
+  environment | browser | postgres | testing) "$1" ;;
+  *) die "usage: $0 environment|browser|postgres|testing" ;;
 esac

@@ -49,5 +49,5 @@ def test_a_pool_with_no_free_connection_is_a_setup_error(tmp_path):
     with closing(Database(tmp_path)) as database:
         database.close()
         database.engine = create_engine(database.engine.url, pool_size=1, max_overflow=0, pool_timeout=0.01)
-        with database.transaction(), pytest.raises(SetupError, match="slow"), database.transaction():
+        with database.engine.connect(), pytest.raises(SetupError, match="slow"), database.transaction():
             pass

@@ -55,14 +55,16 @@ def read_servers(path: Path) -> dict[str, Entry]:
 @asynccontextmanager
 async def connected(servers: Mapping[str, Entry]) -> AsyncIterator[list[Tool]]:
     """Each tool is named SERVER__TOOL."""
-    stack, tools = AsyncExitStack(), []
+    stack, tools, silent = AsyncExitStack(), [], False
     try:
         for name, entry in servers.items():
             try:
                 tools += await tools_of(await _client(entry, stack), prefix=f"{name}__")
             except* (OSError, MCPError, httpx2.HTTPError, httpx2.InvalidURL):
+                silent = True  # raised here, it would come out in a group on Python before 3.11.4
+            if silent:
                 what = entry.command or "its url and headers"
-                raise SetupError("MCP_SERVER", f"The server {name!r} did not answer. Check {what}.") from None
+                raise SetupError("MCP_SERVER", f"The server {name!r} did not answer. Check {what}.")
         yield tools
     finally:
         await stack.aclose()  # not `async with`, under which the clients would wrap our errors in groups

@@ -1,0 +1,3 @@
+examples:
+- inputs:
+    member_id: '1002'

@@ -1,0 +1,11 @@
+content: sha256:b0eccc74056f3d6dc03d05b818b94fadc5624fa6de2d4d2ea9d3104e417fd69b
+tenants:
+  default:
+    pages: [e4a6a0577479b2b4, e55a56eb397f3d89]
+    marks: [44cfbb1ba3921d67, 4b646c8614d2cf2c, 8b91563f91f3adfb, 966b89de32ffac0b, 9689288f69ad4a47, d4d61a4975d05451]
+  east:
+    pages: [e4a6a0577479b2b4, e55a56eb397f3d89]
+    marks: [44cfbb1ba3921d67, 4b646c8614d2cf2c, 8b91563f91f3adfb, 966b89de32ffac0b, 9689288f69ad4a47, d4d61a4975d05451]
+  south:
+    pages: [e4a6a0577479b2b4, e55a56eb397f3d89]
+    marks: [44cfbb1ba3921d67, 4b646c8614d2cf2c, 8b91563f91f3adfb, 966b89de32ffac0b, 9689288f69ad4a47, d4d61a4975d05451]
