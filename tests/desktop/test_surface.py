@@ -101,10 +101,11 @@ def test_a_row_is_found_beyond_those_read_at_once(site, client_url, workspace, m
 def test_an_old_record_is_not_read_and_a_person_can_clear_the_way(site, client_url, tmp_path):
     def member(hit):
         number = hit.query.get("member", "1000")
-        search = "<form action=/ delay=900><input name=member><button>Search</button></form>"
-        return f"{search}<p>Balance:|{int(number) / 100:.2f}"
+        search = f"<form action=/ delay={delay}><input name=member><button>Search</button></form>"
+        known = number in ("1000", "1200", "3400")
+        return search + (f"<p>Balance:|{int(number) / 100:.2f}" if known else "<p>No member found.")
 
-    site.pages["/"] = member
+    site.pages["/"], delay = member, 0
     with byrote.Workspace(tmp_path / "workspace") as workspace:
         teacher = Teacher(workspace.drive(client_url, {"member": "1200"}))
         teacher.fill("member", "{member}")
@@ -113,6 +114,7 @@ def test_an_old_record_is_not_read_and_a_person_can_clear_the_way(site, client_u
         teacher.drive.save("balance")
         workspace.approve("balance")
 
+        delay = 900  # the first record stays up meanwhile
         site.pages["/"] = "<form action=/in><input name=pin type=password><button>Sign in</button></form>"
         site.pages["/in"] = lambda hit: (site.pages.update({"/": member}), member(hit))[1]
         attended = Attended()
