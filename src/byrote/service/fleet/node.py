@@ -35,7 +35,7 @@ async def joined(hub: Hub, takes_runs: bool) -> AsyncIterator[None]:
             _be_alone(hub, stack)
         watchdog.join()
         stack.callback(_logged, watchdog.leave)
-        stack.enter_context(hub.queues.launched(watchdog.id, takes_runs))
+        await stack.enter_async_context(hub.queues.launched(watchdog.id, takes_runs))
         await asyncio.to_thread(hub.queues.register_chores)
         worker.hear_of(CHORES)
         for queue in await DBOS.list_queues_async() if takes_runs else ():

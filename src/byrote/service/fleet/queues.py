@@ -1,9 +1,11 @@
 """DBOS as byrote uses it: a queue for each app, with a partition for each tenant."""
 
 import asyncio
+import logging
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from functools import cached_property
 from time import monotonic
 from typing import Any
@@ -56,8 +58,8 @@ class Queues:
         self.client.enqueue_in_transaction(change.connection, options, *arguments)
         change.topics.append(queue)
 
-    @contextmanager
-    def launched(self, executor: str, takes_runs: bool) -> Iterator[None]:
+    @asynccontextmanager
+    async def launched(self, executor: str, takes_runs: bool) -> AsyncIterator[None]:
         """Async workflows run on the event loop that this is entered on."""
         DBOS(
             config={
@@ -79,7 +81,11 @@ class Queues:
             DBOS.launch()
             yield
         finally:
-            DBOS.destroy()
+            # A workflow that was taken just now fails to start, and is recovered like any other.
+            DBOS.logger.setLevel(logging.CRITICAL)
+            # DBOS ends the loop's own executor, and waits for threads that may be waiting for the loop.
+            asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())
+            await asyncio.to_thread(DBOS.destroy)
 
     def register_chores(self) -> None:
         DBOS.register_queue(CHORES, polling_interval_sec=_POLL_SECONDS, on_conflict="always_update")
