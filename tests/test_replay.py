@@ -166,3 +166,13 @@ async def test_the_async_workspace_runs_several_at_once(taught):
     async with byrote.AsyncWorkspace(taught[0].root) as workspace:
         results = await asyncio.gather(*(look_up(workspace, member, "browser") for member in members))
     assert [result.outputs for result in results] == [truth(taught[1], member) for member in members]
+
+
+def test_a_browser_session_is_replaced_once_it_is_worn(workspace, app, monkeypatch):
+    teach_balance(workspace, app)
+    monkeypatch.setattr("byrote.session.pool._MOST_RUNS", 2)
+    sign_ins = []
+    for _ in range(5):
+        assert workspace.replay("savings_balance", {"member_id": "1003"}, "browser").status == "success"
+        sign_ins.append(len(app.bank().sign_ins))
+    assert sign_ins[-1] - sign_ins[0] == 2

@@ -23,6 +23,7 @@ Engine = Literal["browser", "direct"]
 EngineChoice = Engine | Literal["auto"]
 Key = tuple[object, ...]
 _MOST_IDLE = 16
+_MOST_RUNS = 256  # for a page in a browser, whose memory grows a little with each
 
 
 class Pool:
@@ -87,7 +88,9 @@ class Pool:
                 session.last_task = None
                 raise
             finally:
-                kept = session.last_task is not None and not solitary
+                session.runs += 1
+                worn = engine == "browser" and site.surface == "web" and session.runs >= _MOST_RUNS
+                kept = session.last_task is not None and not (solitary or worn)
                 session.rest()
                 session.witness = NOBODY
                 if kept:

@@ -61,6 +61,7 @@ class Session:
         self.requests: list[Request] = []  # those let through since the last action
         self.blocked: list[tuple[Request, str]] = []
         self.signed_in = False
+        self.runs = 0
         self.last_task: str | None = None  # the capability that left it in good order, if one did
         self.reloads: set[str] = set()  # capabilities that could not start from where they had ended
         self._typed_into: Handle | None = None  # the field whose calendar or suggestions may still be open
