@@ -28,10 +28,14 @@ class Transfer:
         self.inputs = {"member_id": "1003", "amount": "1.25", "memo": f"memo {next(_memos)}"}
         self.app_name = self.workspace.library.plan("transfer").profile.name
         self._before = len(self.app.bank().transfers)
+        self._start_cold()
+
+    def _start_cold(self):
+        """A warm session would first try again by itself, and the fault strikes only once."""
+        self.workspace._wait(self.workspace._inner.replayer.pool.forget(self.app_name))
 
     def begin(self, name, fault, after=0, engine="browser", **options):
-        # A warm session would first try again by itself, and the fault strikes only once.
-        self.workspace._wait(self.workspace._inner.replayer.pool.forget(self.app_name))
+        self._start_cold()
         self.app.fault(fault, after=after)
         self._attended.start(self.workspace.replay, name, self.inputs, engine, yes=True, **options)
 
