@@ -80,10 +80,7 @@ async def test_what_is_missing_is_named(monkeypatch, command, path, code, advice
 
 def test_a_missing_extra_is_named():
     code = "import sys; sys.modules['dbus_fast'] = None; import byrote.surfaces.desktop"
-    assert (
-        "byrote[desktop]"
-        in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
-    )
+    assert ".[desktop]" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
 
 
 def test_a_row_is_found_beyond_those_read_at_once(site, client_url, workspace, monkeypatch):

@@ -224,4 +224,4 @@ def test_what_is_missing_is_named(workspace):
         workspace.drive("term:no-such-program --help")
     source = "import sys; sys.modules['pyte'] = None; import byrote.surfaces.terminal"
     said = subprocess.run([sys.executable, "-c", source], capture_output=True, text=True).stderr
-    assert "SetupError" in said and "pip install 'byrote[terminal]'" in said
+    assert "SetupError" in said and "pip install '.[terminal]'" in said

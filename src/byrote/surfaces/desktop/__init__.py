@@ -7,7 +7,7 @@ try:
 except (ImportError, OSError) as missing:  # xcffib loads libxcb
     raise SetupError(
         "NO_EXTRA",
-        f"Desktop programs need Linux and an extra ({missing}). Run: pip install 'byrote[desktop]'",
+        f"Desktop programs need Linux and an extra ({missing}). In the checkout: pip install '.[desktop]'",
     ) from None
 
 __all__ = ["DesktopSurface"]

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from byrote.errors import SetupError
 
 if not all(map(find_spec, ("tnz", "pexpect", "pyte", "PIL"))):
-    raise SetupError("NO_EXTRA", "Terminal apps need an extra. Run: pip install 'byrote[terminal]'")
+    raise SetupError("NO_EXTRA", "Terminal apps need an extra. In the checkout: pip install '.[terminal]'")
 
 from byrote.surfaces.terminal.surface import TerminalSurface
 
